@@ -1,0 +1,1 @@
+"""Names and files become objects: Hydra composition, validation and construction."""

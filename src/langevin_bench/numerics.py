@@ -1,0 +1,41 @@
+"""Array functions whose textbook forms overflow or have no usable derivative at zero."""
+
+from typing import Literal
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+Side = Literal["least_norm", "left", "right"]
+"""Which subgradient to take at a kink."""
+
+
+@jax.custom_jvp
+def norm(x: Array) -> Array:
+    """The Euclidean norm of all of `x`. Finite whenever the answer is, and with gradient 0 at 0."""
+    x = jnp.asarray(x, dtype=jnp.result_type(x, 1.0))
+    if x.size == 1:
+        return jnp.abs(x).reshape(())
+    # Two independent sums are faster than scaling by the largest entry, which takes two passes in a row.
+    shrink = 2.0 ** (-5 * jnp.finfo(x.dtype).maxexp // 8)
+    plain, shrunk = jnp.sum(x * x), jnp.sum((x * shrink) ** 2)
+    fits = jnp.isfinite(plain)
+    return jnp.sqrt(jnp.where(fits, plain, shrunk)) * jnp.where(fits, 1, 1 / shrink).astype(x.dtype)
+
+
+@norm.defjvp
+def _norm_jvp(primals: tuple[Array], tangents: tuple[Array]) -> tuple[Array, Array]:
+    (x,), (dx,) = primals, tangents
+    length = norm(x)
+    return length, jnp.sum(x * (1 / jnp.where(length > 0, length, 1)) * dx)
+
+
+def sign(x: Array, side: Side = "least_norm") -> Array:
+    """A subgradient of |x|: at 0 it is 0, -1 or +1 for `least_norm`, `left` and `right`."""
+    at_zero = {"least_norm": 0.0, "left": -1.0, "right": 1.0}[side]
+    return jnp.where(x == 0, at_zero, jnp.sign(x))
+
+
+def absolute(x: Array, side: Side = "least_norm") -> Array:
+    """|x|, whose derivative at 0 is the chosen subgradient. That of `jnp.abs` is always 1."""
+    return x * sign(jax.lax.stop_gradient(x), side)

@@ -1,0 +1,65 @@
+"""Formulas as text: what they may contain, checked without importing JAX."""
+
+import ast
+from collections.abc import Iterable
+
+from langevin_bench.errors import InputError, suggestion
+
+FUNCTION_NAMES = (
+    *("abs", "sign", "sqrt", "exp", "expm1", "log", "log1p", "logaddexp", "softplus", "sigmoid"),
+    *("sin", "cos", "tan", "arccos", "arctan", "sinh", "cosh", "tanh", "floor", "ceil"),
+    *("maximum", "minimum", "clip", "hypot", "where"),
+    *("sum", "mean", "prod", "max", "min", "norm", "dot", "logsumexp"),
+    *("arange", "linspace", "roll", "diff", "cumsum", "reshape"),
+)
+CONSTANT_NAMES = ("pi", "inf")
+
+_ALLOWED = (
+    *(ast.Expression, ast.BinOp, ast.UnaryOp, ast.Compare, ast.Call, ast.keyword, ast.Name, ast.Load),
+    *(ast.Constant, ast.Subscript, ast.Slice, ast.Tuple),
+    *(ast.Add, ast.Sub, ast.Mult, ast.Div, ast.FloorDiv, ast.Mod, ast.Pow, ast.MatMult, ast.USub, ast.UAdd),
+    *(ast.BitAnd, ast.BitOr, ast.Lt, ast.LtE, ast.Gt, ast.GtE, ast.Eq, ast.NotEq),
+)
+_HINTS = {
+    ast.BitXor: "write ** for a power, not ^",
+    ast.IfExp: "write where(condition, a, b) for a choice",
+    ast.BoolOp: "write (a) & (b) or (a) | (b) to join conditions",
+    ast.Attribute: "write functions without a prefix: sqrt(x), not np.sqrt(x)",
+}
+
+
+def parse(text: str) -> ast.expr:
+    """The syntax tree of a formula, refused with the reason unless it is plain arithmetic."""
+    try:
+        tree = ast.parse(" ".join(text.split()), mode="eval")
+    except SyntaxError as error:
+        raise InputError(f"Cannot read the formula '{text}': {error.msg}.") from None
+    for node in ast.walk(tree):
+        if not isinstance(node, _ALLOWED):
+            hint = _HINTS.get(type(node), "only arithmetic, comparisons, indexing and calls are allowed")
+            raise InputError(f"Cannot read the formula '{text}': {hint}.")
+        if isinstance(node, ast.Constant) and not isinstance(node.value, int | float | None):
+            raise InputError(f"Cannot read the formula '{text}': {node.value!r} is not a real number.")
+        if isinstance(node, ast.Call) and (called := ast.unparse(node.func)) not in FUNCTION_NAMES:
+            if isinstance(node.func, ast.Attribute):
+                continue
+            raise InputError(
+                f"The formula '{text}' calls the unknown function '{called}'. "
+                + suggestion(called, FUNCTION_NAMES)
+            )
+    return tree.body
+
+
+def variables(text: str) -> frozenset[str]:
+    """The names that a formula reads, other than its functions and constants."""
+    nodes = list(ast.walk(parse(text)))
+    called = {id(node.func) for node in nodes if isinstance(node, ast.Call)}
+    read = {node.id for node in nodes if isinstance(node, ast.Name) and id(node) not in called}
+    return frozenset(read.difference(CONSTANT_NAMES))
+
+
+def require_names(text: str, available: Iterable[str]) -> None:
+    """Refuse a formula that reads a name outside `available`."""
+    known = set(available)
+    for name in sorted(variables(text) - known):
+        raise InputError(f"The formula '{text}' uses the unknown name '{name}'. {suggestion(name, known)}")

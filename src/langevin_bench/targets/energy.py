@@ -1,0 +1,35 @@
+"""U = smooth + penalty, in the form that compiled code takes as an argument."""
+
+from dataclasses import dataclass
+
+import jax
+from jax import Array
+
+from langevin_bench.numerics import Side
+from langevin_bench.targets.penalties import Penalty
+from langevin_bench.targets.potentials import Potential
+
+
+@jax.tree_util.register_dataclass
+@dataclass(frozen=True)
+class Energy:
+    """The oracles of a target, each for one point of shape (dim,)."""
+
+    smooth: Potential
+    penalty: Penalty | None = None
+
+    def value(self, x: Array) -> Array:
+        smooth = self.smooth.value(x)
+        return smooth if self.penalty is None else smooth + self.penalty.value(x)
+
+    def subgradient(self, x: Array, side: Side = "least_norm") -> Array:
+        smooth = self.smooth.gradient(x, side)
+        return smooth if self.penalty is None else smooth + self.penalty.subgradient(x, side)
+
+    def envelope_gradient(self, x: Array, smoothing: Array | float, side: Side = "least_norm") -> Array:
+        """The gradient of U with its penalty replaced by the Moreau envelope."""
+        smooth = self.smooth.gradient(x, side)
+        return smooth if self.penalty is None else smooth + self.penalty.envelope_gradient(x, smoothing)
+
+    def prox(self, x: Array, scale: Array | float) -> Array:
+        return x if self.penalty is None else self.penalty.prox(x, scale)

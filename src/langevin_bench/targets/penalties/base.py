@@ -1,0 +1,57 @@
+"""What a penalty g offers to the samplers."""
+
+from typing import ClassVar
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from langevin_bench.errors import UnsupportedError
+from langevin_bench.numerics import Side
+
+
+class Penalty:
+    """The nonsmooth part g of a potential. Every method takes one point, of shape (dim,).
+
+    Subclasses are dataclasses registered as pytrees, so that another weight needs no new compilation.
+    One that lacks an operation leaves it out, and samplers that need it are refused with the reason.
+    """
+
+    kind: ClassVar[str]
+    convex: ClassVar[bool] = True
+    separable: ClassVar[bool] = False
+
+    def value(self, x: Array) -> Array:
+        """g(x); infinite outside a constraint."""
+        raise NotImplementedError
+
+    def subgradient(self, x: Array, side: Side = "least_norm") -> Array:
+        """An element of the subdifferential; `side` chooses it at a kink."""
+        raise UnsupportedError(f"The {self.kind} penalty has no subgradient. Use a proximal algorithm.")
+
+    def prox(self, x: Array, scale: Array | float) -> Array:
+        """argmin over y of g(y) + |y - x|^2 / (2 scale)."""
+        raise UnsupportedError(f"The {self.kind} penalty has no prox. Use a subgradient algorithm.")
+
+    def active_trace(self, x: Array, smoothing: Array | float) -> Array:
+        """The trace of the Moreau envelope's Hessian: (dim - trace of the prox's Jacobian) / smoothing."""
+        return (x.size - jnp.trace(jax.jacfwd(self.prox)(x, smoothing))) / smoothing
+
+    def lipschitz(self, dim: int) -> float | None:
+        """G, the Euclidean Lipschitz constant, if there is one."""
+        return None
+
+    def kinks(self) -> tuple[float, ...]:
+        """For a separable penalty, the values of a coordinate at which it is not smooth."""
+        return ()
+
+    def check_dim(self, dim: int) -> None:
+        """Refuse a dimension that the penalty does not fit."""
+
+    def envelope(self, x: Array, smoothing: Array | float) -> Array:
+        """The Moreau envelope g_lam(x)."""
+        nearest = self.prox(x, smoothing)
+        return self.value(nearest) + jnp.sum((x - nearest) ** 2) / (2 * smoothing)
+
+    def envelope_gradient(self, x: Array, smoothing: Array | float) -> Array:
+        return (x - self.prox(x, smoothing)) / smoothing

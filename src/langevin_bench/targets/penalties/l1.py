@@ -1,0 +1,40 @@
+"""The lasso penalty."""
+
+import math
+from dataclasses import dataclass
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from langevin_bench.numerics import Side, absolute, sign
+from langevin_bench.targets.penalties.base import Penalty
+
+
+@jax.tree_util.register_dataclass
+@dataclass(frozen=True)
+class L1(Penalty):
+    """g(x) = weight * sum |x_i|."""
+
+    weight: float
+
+    kind = "l1"
+    separable = True
+
+    def value(self, x: Array) -> Array:
+        return self.weight * jnp.sum(absolute(x))
+
+    def subgradient(self, x: Array, side: Side = "least_norm") -> Array:
+        return self.weight * sign(x, side)
+
+    def prox(self, x: Array, scale: Array | float) -> Array:
+        return x - jnp.clip(x, -scale * self.weight, scale * self.weight)
+
+    def active_trace(self, x: Array, smoothing: Array | float) -> Array:
+        return jnp.sum(jnp.abs(x) <= smoothing * self.weight) / smoothing
+
+    def lipschitz(self, dim: int) -> float:
+        return self.weight * math.sqrt(dim)
+
+    def kinks(self) -> tuple[float, ...]:
+        return (0.0,)
