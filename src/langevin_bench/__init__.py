@@ -1,0 +1,32 @@
+"""Langevin Bench: samplers, metrics and checks of theory for densities proportional to exp(-U).
+
+Names are imported on first use, so that the command line starts without loading JAX.
+"""
+
+import importlib
+from typing import Any
+
+_HOMES = {
+    "InputError": "errors",
+    "UnsupportedError": "errors",
+    "Target": "targets",
+    "load_target": "api",
+    "load_algorithm": "api",
+    "sample": "sampling",
+    "reference": "references",
+    "fit_rate": "metrics",
+}
+
+__all__ = [*_HOMES, "metrics"]  # noqa: PLE0604
+
+
+def __getattr__(name: str) -> Any:
+    if name == "metrics":
+        return importlib.import_module(f"{__name__}.metrics")
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

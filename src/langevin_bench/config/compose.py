@@ -1,0 +1,145 @@
+"""Finding configs and composing them with Hydra. Nothing here imports JAX, so refusals are quick."""
+
+import threading
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+import hydra
+import numpy as np
+import pydantic
+import yaml
+from hydra.core.global_hydra import GlobalHydra
+from hydra.errors import HydraException
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+from langevin_bench.errors import InputError, suggestion
+
+_PACKAGE = Path(__file__).parents[1]
+# A wheel carries conf/ and data/ inside the package; a checkout has them at its top level.
+_ROOT = _PACKAGE if (_PACKAGE / "conf").is_dir() else _PACKAGE.parents[1]
+CONF_DIR = _ROOT / "conf"
+DATA_DIR = _ROOT / "data"
+
+_HYDRA_LOCK = threading.Lock()
+
+PathLike = str | Path
+
+
+@dataclass(frozen=True)
+class Config:
+    """One composed config: its plain values, and where they came from."""
+
+    group: str
+    name: str
+    values: dict[str, Any]
+    path: Path
+    config_dir: Path | None = None
+
+    @property
+    def source(self) -> str:
+        """How messages name it."""
+        return f"{self.group}/{self.path.name}"
+
+
+class Schema(pydantic.BaseModel):
+    """The keys that a config may have. Any other key is an error."""
+
+    model_config = pydantic.ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True, defer_build=True)
+
+
+S = TypeVar("S", bound=pydantic.BaseModel)
+
+
+def available(group: str, config_dir: PathLike | None = None) -> dict[str, Path]:
+    """The configs of a group by name: the built-in ones, then those in `config_dir`."""
+    found = {path.stem: path for path in sorted((CONF_DIR / group).glob("*.yaml"))}
+    if config_dir is None:
+        return found
+    if not Path(config_dir).is_dir():
+        raise InputError(f"The config folder '{config_dir}' does not exist.")
+    for path in sorted((Path(config_dir) / group).glob("*.y*ml")):
+        if path.suffix != ".yaml":
+            raise InputError(f"Rename {path} to {path.stem}.yaml: Hydra reads no other ending.")
+        if path.stem in found and not path.samefile(found[path.stem]):
+            raise InputError(
+                f"{path} has the name of a built-in {group}. Rename it; "
+                f"to build on the built-in, start the file with `defaults: [{path.stem}, _self_]`."
+            )
+        found[path.stem] = path
+    return found
+
+
+def compose(
+    group: str, name: str, overrides: Mapping[str, Any] | None = None, config_dir: PathLike | None = None
+) -> Config:
+    """Compose `group/name.yaml` with its `defaults`, then merge `overrides`, whose keys may be dotted."""
+    paths = available(group, config_dir)
+    if name not in paths:
+        raise InputError(f"There is no {group} named '{name}'. {suggestion(str(name), paths)}")
+    folder = None if config_dir is None else Path(config_dir).resolve()
+    try:
+        composed = _compose_file(paths[name], [CONF_DIR / group])
+        OmegaConf.set_struct(composed, False)
+        for key, value in (overrides or {}).items():
+            OmegaConf.update(composed, key, _plain(value), merge=True)
+        values: Any = OmegaConf.to_container(composed)
+    except (HydraException, OmegaConfBaseException, yaml.YAMLError, ValueError, OSError) as error:
+        cause = " ".join(str(error).split("\n\n")[0].split())
+        raise InputError(f"Cannot read {paths[name]}: {cause}") from None
+    return Config(group, name, values, paths[name], folder)
+
+
+def _compose_file(path: Path, search_path: Sequence[Path]) -> DictConfig:
+    # The caller may be a Hydra application itself, whose state must survive this.
+    with _HYDRA_LOCK:
+        shared = GlobalHydra.instance()
+        callers, shared.hydra = shared.hydra, None
+        try:
+            with hydra.initialize_config_dir(str(path.parent.resolve()), version_base="1.3"):
+                loader = GlobalHydra.instance().config_loader()
+                for folder in search_path:
+                    loader.get_search_path().append("langevin_bench", f"file://{folder}")
+                loader.repository.initialize_sources(loader.get_search_path())  # type: ignore[attr-defined]
+                return hydra.compose(path.name)
+        finally:
+            GlobalHydra.instance().hydra = callers
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | range):
+        return [_plain(item) for item in value]
+    if isinstance(value, Path):
+        return str(value)
+    return np.asarray(value).tolist() if hasattr(value, "__array__") else value
+
+
+def validate(schema: type[S], config: Config) -> S:
+    """The config's values as a `schema`, or an error that names the file and each faulty key."""
+    return validate_values(schema, config.values, config.source)
+
+
+def validate_values(schema: type[S], values: Mapping[str, Any], source: str) -> S:
+    try:
+        return schema.model_validate(values)
+    except pydantic.ValidationError as error:
+        faults: dict[str, str] = {}
+        for fault in error.errors():
+            faults.setdefault(str(fault["loc"][:1]), _describe(fault, schema))
+        raise InputError("\n".join(f"{source}: {fault}" for fault in list(faults.values())[:4])) from None
+
+
+def _describe(fault: Any, schema: type[pydantic.BaseModel]) -> str:
+    key = ".".join(str(part) for part in fault["loc"] if "[" not in str(part))
+    if fault["type"] == "extra_forbidden":
+        hint = suggestion(key, schema.model_fields) if len(fault["loc"]) == 1 else ""
+        return f"unknown key '{key}'. {hint}"
+    if fault["type"] == "missing":
+        return f"the key '{key}' is required."
+    if fault["type"] == "value_error":
+        return f"{key + ': ' if key else ''}{fault['ctx']['error']}"
+    return f"{key}: {fault['msg'][0].lower()}{fault['msg'][1:]}, not {fault['input']!r}."
