@@ -1,7 +1,7 @@
 """Finding configs and composing them with Hydra. Nothing here imports JAX, so refusals are quick."""
 
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -11,6 +11,7 @@ import numpy as np
 import pydantic
 import yaml
 from hydra.core.global_hydra import GlobalHydra
+from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
@@ -81,7 +82,7 @@ def compose(
         raise InputError(f"There is no {group} named '{name}'. {suggestion(str(name), paths)}")
     folder = None if config_dir is None else Path(config_dir).resolve()
     try:
-        composed = _compose_file(paths[name], [CONF_DIR / group])
+        composed = _compose_file(paths[name], CONF_DIR / group)
         OmegaConf.set_struct(composed, False)
         for key, value in (overrides or {}).items():
             OmegaConf.update(composed, key, _plain(value), merge=True)
@@ -92,18 +93,19 @@ def compose(
     return Config(group, name, values, paths[name], folder)
 
 
-def _compose_file(path: Path, search_path: Sequence[Path]) -> DictConfig:
+def _compose_file(path: Path, built_in: Path) -> DictConfig:
+    alone = OmegaConf.load(path)
+    if not isinstance(alone, DictConfig):
+        raise ValueError("it must hold lines of the form `key: value`.")
+    if "defaults" not in alone:
+        return alone
     # The caller may be a Hydra application itself, whose state must survive this.
     with _HYDRA_LOCK:
-        shared = GlobalHydra.instance()
-        callers, shared.hydra = shared.hydra, None
+        callers, GlobalHydra.instance().hydra = GlobalHydra.instance().hydra, None
         try:
             with hydra.initialize_config_dir(str(path.parent.resolve()), version_base="1.3"):
-                loader = GlobalHydra.instance().config_loader()
-                for folder in search_path:
-                    loader.get_search_path().append("langevin_bench", f"file://{folder}")
-                loader.repository.initialize_sources(loader.get_search_path())  # type: ignore[attr-defined]
-                return hydra.compose(path.name)
+                search_path = QuotedString(f"file://{built_in}", Quote.double).with_quotes()
+                return hydra.compose(path.name, [f"hydra.searchpath=[{search_path}]"])
         finally:
             GlobalHydra.instance().hydra = callers
 
