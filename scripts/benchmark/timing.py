@@ -1,0 +1,63 @@
+"""Time contenders side by side, and print the results as Markdown."""
+
+import os
+import platform
+import re
+import statistics
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Timing:
+    """Seconds for the first call (imports and compilation included) and the median later one."""
+
+    first: float
+    warm: float
+    result: Any
+
+
+def compare(contenders: Mapping[str, Callable[[], Any]], repeats: int = 5) -> dict[str, Timing]:
+    """Call each contender once, then `repeats` times in turn, so that drift in load hits all alike.
+
+    A contender must finish its work before it returns: with JAX, end on `block_until_ready`.
+    """
+    first = {name: _timed(call) for name, call in contenders.items()}
+    rounds = [{name: _timed(call)[0] for name, call in contenders.items()} for _ in range(repeats)]
+    return {
+        name: Timing(seconds, statistics.median(times[name] for times in rounds), result)
+        for name, (seconds, result) in first.items()
+    }
+
+
+def duration(seconds: float) -> str:
+    """A time to three digits, in a unit that suits it."""
+    for unit, size in (("s", 1.0), ("ms", 1e-3), ("µs", 1e-6)):
+        if seconds >= 0.9995 * size:
+            return f"{seconds / size:.3g} {unit}"
+    return f"{seconds * 1e9:.3g} ns"
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], packages: Sequence[str]) -> None:
+    """Print a Markdown table, each row as soon as it is known, then the hardware and versions."""
+    print("| " + " | ".join(header) + " |\n" + "|---" * len(header) + "|", flush=True)
+    for row in rows:
+        print("| " + " | ".join(map(str, row)) + " |", flush=True)
+    versions = ", ".join(f"{name} {version(name)}" for name in packages)
+    print(f"\n{_processor()}, {os.cpu_count()} cores; Python {platform.python_version()}, {versions}.")
+
+
+def _timed(call: Callable[[], Any]) -> tuple[float, Any]:
+    start = time.perf_counter()
+    result = call()
+    return time.perf_counter() - start, result
+
+
+def _processor() -> str:
+    info = Path("/proc/cpuinfo")
+    model = re.search(r"model name\s*: (.+)", info.read_text()) if info.exists() else None
+    return model[1] if model else platform.machine()

@@ -1,0 +1,106 @@
+"""Wasserstein distances between two samples."""
+
+import numbers
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from langevin_bench.errors import InputError
+from langevin_bench.metrics.line import line_wasserstein, random_directions, sort_rows
+from langevin_bench.metrics.samples import Floats, Sample, as_pair, binary_scale, check_count, power_mean
+
+MAX_PAIRS = 5000**2
+"""The largest cost matrix that exact transport takes on."""
+
+_PROJECTED_VALUES = 2**19
+
+
+def wasserstein(
+    x: ArrayLike,
+    y: ArrayLike,
+    p: float = 2,
+    x_weights: ArrayLike | None = None,
+    y_weights: ArrayLike | None = None,
+) -> float:
+    """The exact W_p between samples (n, dim) and (m, dim): the least (E|X - Y|^p)^(1/p) over couplings.
+
+    In one dimension it takes a sort, at any size. Otherwise the transport problem is solved to optimality,
+    and n * m may be at most 25 million. Weights need not sum to 1.
+    """
+    _check_order(p)
+    first, second = as_pair(x, y, x_weights, y_weights)
+    if first.points.shape[1] > 1:
+        return optimal_transport(first, second, p)
+    return line_wasserstein(
+        sort_rows(first.points.T, first.weights), sort_rows(second.points.T, second.weights), p
+    )
+
+
+def sliced_wasserstein(
+    x: ArrayLike,
+    y: ArrayLike,
+    projections: int = 128,
+    p: float = 2,
+    seed: int = 0,
+    x_weights: ArrayLike | None = None,
+    y_weights: ArrayLike | None = None,
+) -> float:
+    """The p-th root of the mean of W_p^p over projections of (n, dim) and (m, dim) onto random lines.
+
+    It is a lower bound on `wasserstein`, and a loose one: a shift of length s scores s / sqrt(dim) at p = 2.
+    """
+    _check_order(p)
+    check_count(projections, "projections", 1)
+    check_count(seed, "seed", 0)
+    first, second = as_pair(x, y, x_weights, y_weights)
+    dim = first.points.shape[1]
+    directions = random_directions(projections, dim, seed) if dim > 1 else np.ones((1, 1))
+    a, b = (first.points - second.points[0]).T, (second.points - second.points[0]).T
+    batch = max(8, _PROJECTED_VALUES // (a.shape[1] + b.shape[1]))
+    batches = [directions[start : start + batch] for start in range(0, len(directions), batch)]
+    distances = [
+        line_wasserstein(sort_rows(lines @ a, first.weights), sort_rows(lines @ b, second.weights), p)
+        for lines in batches
+    ]
+    return power_mean(np.array(distances), p, np.array([len(lines) / len(directions) for lines in batches]))
+
+
+def optimal_transport(x: Sample, y: Sample, p: float) -> float:
+    """W_p between checked samples, by assignment where that applies and by network simplex elsewhere."""
+    n, m = len(x.points), len(y.points)
+    if n * m > MAX_PAIRS:
+        raise InputError(
+            f"Exact transport between {n:,} and {m:,} points is past the limit of {MAX_PAIRS:,} pairs. "
+            "Use fewer points, `energy_distance`, or `sliced_wasserstein` for a lower bound."
+        )
+    scale = binary_scale(x.points, y.points)
+    a, b = x.points / scale, y.points / scale
+    if n == m and x.weights is None and y.weights is None:
+        from scipy.optimize import linear_sum_assignment
+
+        i, j = linear_sum_assignment(_costs(a, b, p))
+        masses = None
+    else:
+        import ot
+
+        plan, log = ot.emd(x.masses, y.masses, _costs(a, b, p), numItermax=2**62, log=True)
+        if log["warning"] is not None:
+            raise RuntimeError(f"The transport solver did not reach the optimum: {log['warning']}")
+        i, j = np.nonzero(plan)
+        masses = plan[i, j]
+    return scale * power_mean(np.linalg.norm(a[i] - b[j], axis=1), p, masses)
+
+
+def _costs(a: Floats, b: Floats, p: float) -> Floats:
+    """A cost matrix with the same optimal plan as |a_i - b_j|^p."""
+    from scipy.spatial.distance import cdist
+
+    costs = cdist(a, b, "sqeuclidean")
+    costs /= costs.max() or 1.0
+    costs **= p / 2
+    return costs
+
+
+def _check_order(p: float) -> None:
+    if not isinstance(p, numbers.Real) or not 1 <= p < np.inf:
+        raise InputError(f"p must be a finite number of at least 1, not {p!r}.")
