@@ -30,6 +30,15 @@ def _norm_jvp(primals: tuple[Array], tangents: tuple[Array]) -> tuple[Array, Arr
     return length, jnp.sum(x * (1 / jnp.where(length > 0, length, 1)) * dx)
 
 
+@jax.custom_jvp
+def logcosh(x: Array) -> Array:
+    """log cosh x, finite whenever the answer is."""
+    return jnp.abs(x) + jnp.log((1 + jnp.exp(-2 * jnp.abs(x))) / 2)
+
+
+logcosh.defjvps(lambda dx, _, x: jnp.tanh(x) * dx)
+
+
 def sign(x: Array, side: Side = "least_norm") -> Array:
     """A subgradient of |x|: at 0 it is 0, -1 or +1 for `least_norm`, `left` and `right`."""
     at_zero = {"least_norm": 0.0, "left": -1.0, "right": 1.0}[side]

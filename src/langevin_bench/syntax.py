@@ -7,7 +7,7 @@ from langevin_bench.errors import InputError, suggestion
 
 FUNCTION_NAMES = (
     *("abs", "sign", "sqrt", "exp", "expm1", "log", "log1p", "logaddexp", "softplus", "sigmoid"),
-    *("sin", "cos", "tan", "arccos", "arctan", "sinh", "cosh", "tanh", "floor", "ceil"),
+    *("sin", "cos", "tan", "arccos", "arctan", "sinh", "cosh", "tanh", "logcosh", "floor", "ceil"),
     *("maximum", "minimum", "clip", "hypot", "where"),
     *("sum", "mean", "prod", "max", "min", "norm", "dot", "logsumexp"),
     *("arange", "linspace", "roll", "diff", "cumsum", "reshape"),
@@ -20,6 +20,7 @@ _ALLOWED = (
     *(ast.Add, ast.Sub, ast.Mult, ast.Div, ast.FloorDiv, ast.Mod, ast.Pow, ast.MatMult, ast.USub, ast.UAdd),
     *(ast.BitAnd, ast.BitOr, ast.Lt, ast.LtE, ast.Gt, ast.GtE, ast.Eq, ast.NotEq),
 )
+_FIRST_SHAPE_ARGUMENT = {"arange": 0, "linspace": 2, "roll": 1, "diff": 1, "reshape": 1}
 _HINTS = {
     ast.BitXor: "write ** for a power, not ^",
     ast.IfExp: "write where(condition, a, b) for a choice",
@@ -56,6 +57,20 @@ def variables(text: str) -> frozenset[str]:
     called = {id(node.func) for node in nodes if isinstance(node, ast.Call)}
     read = {node.id for node in nodes if isinstance(node, ast.Name) and id(node) not in called}
     return frozenset(read.difference(CONSTANT_NAMES))
+
+
+def shape_variables(text: str) -> frozenset[str]:
+    """The names used as a size, an index or a power. Compiled code must know these in advance."""
+    fixed: list[ast.expr] = []
+    for node in ast.walk(parse(text)):
+        if isinstance(node, ast.Subscript):
+            fixed.append(node.slice)
+        elif isinstance(node, ast.BinOp) and isinstance(node.op, ast.Pow):
+            fixed.append(node.right)
+        elif isinstance(node, ast.Call):
+            fixed += node.args[_FIRST_SHAPE_ARGUMENT.get(ast.unparse(node.func), len(node.args)) :]
+            fixed += [keyword.value for keyword in node.keywords]
+    return frozenset(node.id for part in fixed for node in ast.walk(part) if isinstance(node, ast.Name))
 
 
 def require_names(text: str, available: Iterable[str]) -> None:

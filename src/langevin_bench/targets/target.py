@@ -1,13 +1,20 @@
 """A distribution proportional to exp(-U), and what is known of it."""
 
+import math
+import numbers
 from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
 from numpy.typing import ArrayLike
 
+from langevin_bench.errors import InputError
 from langevin_bench.precision import in_float64
+from langevin_bench.targets.data_model import DataModel
+from langevin_bench.targets.derived import NEED_SMOOTHNESS, derive_constants
 from langevin_bench.targets.energy import Energy
 from langevin_bench.targets.penalties import Penalty
 from langevin_bench.targets.potentials import FunctionPotential, Potential
@@ -17,7 +24,9 @@ class Target:
     """The law with density proportional to exp(-smooth(x) - penalty(x)) on R^dim.
 
     `smooth` is any JAX function from one point, of shape (dim,), to a number. `constants` holds what is known
-    of U, such as `m` and `L`. With a `period`, every coordinate lives on a circle of that length.
+    of U, such as `m` and `L`. With a `period`, every coordinate lives on a circle of that length. `start` is
+    a Gaussian, `{"mean": ..., "sd": ...}`, that covers the target. A posterior has its data in `model`.
+    `notes` are sentences to show beside any result.
     """
 
     def __init__(
@@ -31,18 +40,93 @@ class Target:
         label: str | None = None,
         coordinates: Sequence[str] | None = None,
         period: float | None = None,
+        start: Mapping[str, Any] | None = None,
+        model: DataModel | None = None,
+        notes: Sequence[str] = (),
     ) -> None:
-        self.dim = dim
-        self.energy = Energy(
-            smooth if isinstance(smooth, Potential) else FunctionPotential.of(smooth), penalty
-        )
-        self.constants = dict(constants or {})
+        if isinstance(dim, bool) or not isinstance(dim, numbers.Integral) or dim < 1:
+            raise InputError(f"dim must be a whole number of at least 1, not {dim!r}.")
+        self.dim = int(dim)
+        self.energy = _checked_energy(smooth, penalty, self.dim)
+        self.constants = derive_constants({}, penalty, self.dim) | dict(constants or {})
         self.name = name
         self.label = label or name
-        self.coordinates = tuple(coordinates or (f"x{i + 1}" for i in range(dim)))
+        self.coordinates = tuple([f"x{i + 1}" for i in range(dim)] if coordinates is None else coordinates)
         self.period = period
+        self.start = None if start is None else _checked_start(start, self.dim)
+        self.model = model
+        self.notes = tuple(notes)
+        if len(self.coordinates) != dim:
+            raise InputError(f"There are {len(self.coordinates)} coordinate names, but dim is {dim}.")
+        if period is not None and not 0 < period < math.inf:
+            raise InputError(f"period must be a positive number, not {period!r}.")
+        if period is not None and penalty is not None:
+            raise InputError("A target on a circle takes no penalty. Write periodic terms in `smooth`.")
+        if penalty is not None and (kinked := [key for key in NEED_SMOOTHNESS if key in self.constants]):
+            raise InputError(
+                f"A target with a penalty has no {kinked[0]}. The smooth part's is {kinked[0]}_f."
+            )
+
+    def __repr__(self) -> str:
+        return f"Target({self.name!r}, dim={self.dim})"
+
+    @property
+    def log_evidence_offset(self) -> float | None:
+        """What turns log Z into the log evidence; None unless this is a model of data with a proper prior."""
+        return None if self.model is None else self.model.log_evidence_offset(self.energy.penalty)
 
     @in_float64
     def potential(self, x: ArrayLike) -> np.float64:
-        """U at one point, of shape (dim,)."""
-        return np.float64(self.energy.value(jnp.asarray(x, dtype=float).reshape(self.dim)))
+        """U at one point, of shape (dim,). For dim = 1 a number will do."""
+        point = np.atleast_1d(np.asarray(x, dtype=float))
+        if point.shape != (self.dim,):
+            raise InputError(f"A point of {self.name} has shape ({self.dim},), not {np.shape(x)}.")
+        return np.float64(_value(self.energy, point))
+
+
+_value = jax.jit(Energy.value)
+
+
+def _checked_energy(
+    smooth: Potential | Callable[[Array], Array], penalty: Penalty | None, dim: int
+) -> Energy:
+    if not isinstance(smooth, Potential) and not callable(smooth):
+        raise InputError(f"smooth must be a function of one point, not {smooth!r}.")
+    energy = Energy(smooth if isinstance(smooth, Potential) else FunctionPotential.of(smooth), penalty)
+    _require_scalar("smooth", energy.smooth, dim)
+    if penalty is not None:
+        if not isinstance(penalty, Penalty):
+            raise InputError(f"penalty must be a Penalty, such as L1(weight=1.0), not {penalty!r}.")
+        penalty.check_dim(dim)
+        _require_scalar("penalty", penalty, dim)
+    return energy
+
+
+@in_float64
+def _require_scalar(role: str, part: Potential | Penalty, dim: int) -> None:
+    point = jax.ShapeDtypeStruct((dim,), jnp.float64)
+    try:
+        shape = jax.eval_shape(lambda part, x: part.value(x), part, point).shape
+        if shape == () and isinstance(part, Potential):
+            jax.eval_shape(lambda part, x: part.gradient(x), part, point)
+    except InputError:
+        raise
+    except Exception as error:  # A user's function may raise anything.
+        cause = f"{type(error).__name__}: {str(error).partition(chr(10))[0]}"
+        raise InputError(
+            f"JAX cannot trace {role} at a point of shape ({dim},). {cause}\n"
+            "Check dim, and use jax.numpy in place of numpy and math, and jnp.where in place of if."
+        ) from error
+    if shape != ():
+        raise InputError(f"{role} must give one number for a point, not shape {shape}. Wrap it in sum(...).")
+
+
+def _checked_start(start: Mapping[str, Any], dim: int) -> dict[str, Any]:
+    if not isinstance(start, Mapping) or set(start) != {"mean", "sd"}:
+        raise InputError(f"A target's start is a Gaussian, such as {{'mean': 0, 'sd': 2}}, not {start!r}.")
+    for key, value in start.items():
+        if np.shape(value) not in ((), (dim,)) or not np.all(np.isfinite(value)):
+            raise InputError(f"start.{key} must be one finite number, or {dim} of them.")
+    if np.min(start["sd"]) <= 0:
+        raise InputError("start.sd must be positive.")
+    return dict(start)

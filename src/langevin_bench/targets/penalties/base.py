@@ -41,6 +41,14 @@ class Penalty:
         """G, the Euclidean Lipschitz constant, if there is one."""
         return None
 
+    def semi_convexity(self) -> float | None:
+        """The least k for which g + k |x|^2 / 2 is convex, if that is known."""
+        return 0.0 if self.convex else None
+
+    def log_normaliser(self, dim: int) -> float | None:
+        """The log of the integral of exp(-g), if g is a proper prior and the integral is known."""
+        return None
+
     def kinks(self) -> tuple[float, ...]:
         """For a separable penalty, the values of a coordinate at which it is not smooth."""
         return ()

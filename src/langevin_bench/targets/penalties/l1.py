@@ -36,5 +36,8 @@ class L1(Penalty):
     def lipschitz(self, dim: int) -> float:
         return self.weight * math.sqrt(dim)
 
+    def log_normaliser(self, dim: int) -> float | None:
+        return dim * math.log(2 / self.weight) if self.weight > 0 else None
+
     def kinks(self) -> tuple[float, ...]:
         return (0.0,)

@@ -1,0 +1,104 @@
+"""A target config becomes a Target."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from langevin_bench.config.compose import Config, validate
+from langevin_bench.config.plugins import load_plugin, plugin_files
+from langevin_bench.config.target_constants import target_constants
+from langevin_bench.config.target_data import data_path, simulated_model, table_model
+from langevin_bench.config.target_schema import FunctionSchema, PenaltySchema, TargetSchema
+from langevin_bench.errors import InputError
+from langevin_bench.formula import Formula
+from langevin_bench.precision import in_float64
+from langevin_bench.targets import Target
+from langevin_bench.targets.penalties import PENALTIES, Penalty
+from langevin_bench.targets.potentials import FormulaPotential, FunctionPotential, Potential
+
+
+@in_float64
+def build_target(config: Config) -> Target:
+    """The target that `config` describes, or an error that names the file and the cause."""
+    schema = validate(TargetSchema, config)
+    try:
+        return _build(config, schema)
+    except InputError as error:
+        raise InputError(f"{config.source}: {error}") from error.__cause__
+
+
+def target_files(config: Config) -> list[Path]:
+    """The data and Python files that the target depends on."""
+    schema = validate(TargetSchema, config)
+    files = [] if schema.data is None else [data_path(schema.data, config)]
+    if isinstance(schema.smooth, FunctionSchema):
+        files += plugin_files(schema.smooth.function, config)
+    if schema.penalty is not None and schema.penalty.is_plugin:
+        files += plugin_files(schema.penalty.kind, config)
+    return list(dict.fromkeys(files))
+
+
+def _build(config: Config, schema: TargetSchema) -> Target:
+    names = {
+        name: np.asarray(value) if isinstance(value, list) else value for name, value in schema.params.items()
+    }
+    model = None if schema.data is None else table_model(schema, data_path(schema.data, config))
+    names["dim"] = dim = _dim(schema.dim, names) if model is None else len(model.coordinates)
+    for condition in map(Formula, schema.requires):
+        if not condition.number(names):
+            given = ", ".join(f"{name} = {names[name]}" for name in sorted(condition.variables))
+            raise InputError(f"it requires {condition.text}, but {given}.")
+    if schema.simulate is not None:
+        model = simulated_model(schema, dim)
+    penalty = None if schema.penalty is None else _penalty(schema.penalty, config)
+    if model is not None:
+        model.require_proper(penalty)
+        penalty = model.restrict(penalty)
+    return Target(
+        dim,
+        _smooth(schema, config) if model is None else model.likelihood,
+        penalty,
+        constants=target_constants(
+            config, schema, penalty, names, model.likelihood.constants() if model else {}
+        ),
+        name=config.name,
+        label=schema.label,
+        coordinates=model.coordinates if model else None,
+        period=Formula(schema.period).number(names) if isinstance(schema.period, str) else schema.period,
+        start=schema.start.model_dump() if schema.start else None,
+        model=model,
+        notes=model.notes if model else (),
+    )
+
+
+def _dim(dim: int | str | None, names: Mapping[str, Any]) -> int:
+    value = Formula(str(dim)).number(names)
+    if not value.is_integer() or value < 1:
+        raise InputError(f"dim = {dim} must be a whole number of at least 1, not {value:g}.")
+    return int(value)
+
+
+def _smooth(schema: TargetSchema, config: Config) -> Potential:
+    if isinstance(schema.smooth, FunctionSchema):
+        function = load_plugin(schema.smooth.function, config)
+        if not callable(function):
+            raise InputError(f"{schema.smooth.function} is not a function.")
+        return FunctionPotential.of(function, schema.params)
+    return FormulaPotential.of(str(schema.smooth), schema.params)
+
+
+def _penalty(schema: PenaltySchema, config: Config) -> Penalty:
+    arguments = schema.arguments
+    if not schema.is_plugin:
+        return PENALTIES[schema.kind](
+            **{"breaks" if key == "kinks" else key: arguments[key] for key in arguments}
+        )
+    kind = load_plugin(schema.kind, config)
+    if not (isinstance(kind, type) and issubclass(kind, Penalty)):
+        raise InputError(f"{schema.kind} must be a subclass of langevin_bench.targets.penalties.Penalty.")
+    try:
+        return kind(**arguments)
+    except TypeError as error:
+        raise InputError(f"Cannot make the penalty {schema.kind}: {error}.") from None

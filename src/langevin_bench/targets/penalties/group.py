@@ -1,0 +1,61 @@
+"""The group-lasso penalty."""
+
+import math
+from dataclasses import dataclass, field
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from langevin_bench.errors import InputError
+from langevin_bench.numerics import Side, norm, sign
+from langevin_bench.targets.penalties.base import Penalty
+
+
+@jax.tree_util.register_dataclass
+@dataclass(frozen=True)
+class Group(Penalty):
+    """g(x) = weight * sum |x_b|, over consecutive blocks b of `size` coordinates."""
+
+    weight: float
+    size: int = field(metadata={"static": True})
+
+    kind = "group"
+
+    def _blocks(self, x: Array) -> tuple[Array, Array]:
+        """The blocks, of shape (blocks, size), and their norms, of shape (blocks, 1)."""
+        blocks = x.reshape(-1, self.size)
+        return blocks, jax.vmap(norm)(blocks)[:, None]
+
+    def value(self, x: Array) -> Array:
+        return self.weight * jnp.sum(self._blocks(x)[1])
+
+    def subgradient(self, x: Array, side: Side = "least_norm") -> Array:
+        blocks, lengths = self._blocks(x)
+        at_zero = sign(blocks, side) / math.sqrt(self.size)
+        direction = jnp.where(lengths == 0, at_zero, blocks / jnp.where(lengths == 0, 1, lengths))
+        return self.weight * direction.reshape(x.shape)
+
+    def prox(self, x: Array, scale: Array | float) -> Array:
+        blocks, lengths = self._blocks(x)
+        flat = lengths <= scale * self.weight
+        shrunk = blocks * (1 - scale * self.weight / jnp.where(flat, 1, lengths))
+        return jnp.where(flat, 0, shrunk).reshape(x.shape)
+
+    def active_trace(self, x: Array, smoothing: Array | float) -> Array:
+        lengths = self._blocks(x)[1]
+        flat = lengths <= smoothing * self.weight
+        return jnp.sum(jnp.where(flat, self.size / smoothing, self.weight * (self.size - 1) / lengths))
+
+    def lipschitz(self, dim: int) -> float:
+        return self.weight * math.sqrt(dim // self.size)
+
+    def log_normaliser(self, dim: int) -> float | None:
+        if self.weight == 0:
+            return None
+        log_sphere = math.log(2) + self.size / 2 * math.log(math.pi) - math.lgamma(self.size / 2)
+        return dim // self.size * (log_sphere + math.lgamma(self.size) - self.size * math.log(self.weight))
+
+    def check_dim(self, dim: int) -> None:
+        if dim % self.size:
+            raise InputError(f"Groups of {self.size} do not divide {dim} coordinates. Change penalty.size.")

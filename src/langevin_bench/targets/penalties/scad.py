@@ -1,0 +1,40 @@
+"""The smoothly clipped absolute deviation of Fan and Li (2001)."""
+
+import math
+from dataclasses import dataclass
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from langevin_bench.numerics import Side, absolute, sign
+from langevin_bench.targets.penalties.base import Penalty
+
+
+@jax.tree_util.register_dataclass
+@dataclass(frozen=True)
+class Scad(Penalty):
+    """Separable and not convex. Its slope in r = |x_i| is `weight` up to r = weight, then falls to 0 at a * weight."""
+
+    weight: float
+    a: float = 3.7
+
+    kind = "scad"
+    convex = False
+    separable = True
+
+    def value(self, x: Array) -> Array:
+        r = jnp.minimum(absolute(x), self.a * self.weight)
+        return jnp.sum(self.weight * r - jnp.maximum(r - self.weight, 0) ** 2 / (2 * (self.a - 1)))
+
+    def subgradient(self, x: Array, side: Side = "least_norm") -> Array:
+        return sign(x, side) * jnp.clip((self.a * self.weight - jnp.abs(x)) / (self.a - 1), 0, self.weight)
+
+    def lipschitz(self, dim: int) -> float:
+        return self.weight * math.sqrt(dim)
+
+    def semi_convexity(self) -> float:
+        return 1 / (self.a - 1)
+
+    def kinks(self) -> tuple[float, ...]:
+        return tuple(float(self.weight * factor) for factor in (-self.a, -1, 0, 1, self.a))
