@@ -1,0 +1,105 @@
+"""A named algorithm, and how it is bound to a target."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from numpy.typing import ArrayLike
+
+from langevin_bench.arguments import positive_numbers, real_numbers
+from langevin_bench.errors import InputError, UnsupportedError, suggestion
+from langevin_bench.formula import Formula
+from langevin_bench.kernels.kernel import Kernel, Scheme
+from langevin_bench.precision import in_float64
+from langevin_bench.targets import Target
+
+
+def row_axes(kernels: Kernel) -> Kernel:
+    """The `in_axes` that map over the rows of `Algorithm.kernels`."""
+    return replace(kernels, energy=None, h=0, params=0)  # type: ignore[arg-type]
+
+
+@dataclass(frozen=True)
+class Algorithm:
+    """A scheme with the values of its parameters.
+
+    `smoothing` is a formula in `h`, `dim`, the params and the target's constants. A `control` is an algorithm
+    known to be wrong, kept to show that the checks can fail.
+    """
+
+    scheme: Scheme = field(default_factory=Scheme)
+    params: Mapping[str, float] = field(default_factory=dict)
+    smoothing: Formula | None = None
+    name: str = "algorithm"
+    label: str = "algorithm"
+    control: bool = False
+
+    def kernel(self, target: Target, step_size: float) -> Kernel:
+        """The kernel for one step size."""
+        kernels = self.kernels(target, [step_size])
+        return replace(kernels, h=kernels.h[0], params={name: row[0] for name, row in kernels.params.items()})
+
+    @in_float64
+    def kernels(
+        self, target: Target, step_sizes: ArrayLike, sweep: Mapping[str, ArrayLike] | None = None
+    ) -> Kernel:
+        """One kernel whose `h` and `params` have a row for each step size.
+
+        `sweep` gives a parameter, or `smoothing`, its own value in each row.
+        """
+        h = positive_numbers("step sizes", step_sizes)
+        params = {name: np.full(h.shape, float(value)) for name, value in self.params.items()}
+        sweepable = [*params, *(["smoothing"] if self.scheme.drift == "moreau" else [])]
+        for name, values in (sweep or {}).items():
+            if name not in sweepable:
+                hint = suggestion(name, sweepable) if sweepable else "It has none."
+                raise InputError(f"{self.name} has no parameter '{name}' to sweep. {hint}")
+            params[name] = real_numbers(f"sweep of {name}", values).ravel()
+            if params[name].shape != h.shape:
+                raise InputError(f"The sweep of {name} needs one value for each of the {h.size} step sizes.")
+        if self.scheme.drift == "moreau":
+            smoothing = params["smoothing"] if "smoothing" in params else self._smoothing(target, h, params)
+            params["smoothing"] = positive_numbers("smoothing", np.broadcast_to(smoothing, h.shape))
+        kernels = Kernel(self.scheme, target.energy, h, params)
+        self._check(kernels, target)
+        return kernels
+
+    def _smoothing(self, target: Target, h: np.ndarray, params: Mapping[str, np.ndarray]) -> np.ndarray:
+        if self.smoothing is None:
+            raise InputError(f"{self.name} has a Moreau drift, so it needs `smoothing`.")
+        names = {**target.constants, **params, "h": h, "dim": target.dim, "d": target.dim}
+        if missing := sorted(self.smoothing.variables - set(names)):
+            raise UnsupportedError(
+                f"{self.name} has smoothing '{self.smoothing.text}', but {target.name} has no constant "
+                f"{missing[0]}. Give `smoothing` as a number."
+            )
+        return np.asarray(self.smoothing(names))
+
+    def _check(self, kernels: Kernel, target: Target) -> None:
+        """Refuse what cannot work on this target, by tracing the drift for its shapes alone."""
+        scheme = self.scheme
+        ignores_penalty = scheme.drift == "smooth" and not scheme.integrator_takes_prox
+        if not scheme.metropolis and (scheme.drift == "none" or (ignores_penalty and target.energy.penalty)):
+            raise UnsupportedError(
+                f"With `drift: {scheme.drift}` and no Metropolis step, {self.name} ignores part of {target.name}."
+            )
+        try:
+            drift = _trace_drift.eval_shape(kernels, jax.ShapeDtypeStruct((target.dim,), float))
+        except InputError as error:
+            raise type(error)(f"{self.name} cannot sample {target.name}. {error}") from None
+        if drift.shape[1:] != (target.dim,):
+            raise InputError(
+                f"The taming of {self.name} must have the shape of g, ({target.dim},), not {drift.shape[1:]}."
+            )
+
+
+@jax.jit
+def _trace_drift(kernels: Kernel, x: jax.Array) -> jax.Array:
+    def drift(kernel: Kernel) -> jax.Array:
+        if kernel.scheme.integrator_takes_prox:
+            kernel.energy.prox(x, kernel.h)
+        return replace(kernel, params={"quantile": jnp.ones(()), **kernel.params}).drift(x)
+
+    return jax.vmap(drift, (row_axes(kernels),))(kernels)

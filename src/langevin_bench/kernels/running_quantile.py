@@ -1,0 +1,45 @@
+"""A quantile of a chain's recent gradient norms, for tamings that adapt to them."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import jax.numpy as jnp
+from jax import Array
+from jax.typing import DTypeLike
+
+
+class Window(NamedTuple):
+    """The latest values, as a ring and in rising order. Unused places hold infinity."""
+
+    ring: Array
+    ordered: Array
+
+
+@dataclass(frozen=True)
+class RunningQuantile:
+    """The `level` quantile of the last `window` values, interpolated linearly; 1 for the first `warm_up` steps."""
+
+    level: float
+    window: int
+    warm_up: int
+
+    def start(self, dtype: DTypeLike) -> Window:
+        return Window(*(jnp.full(self.window, jnp.inf, dtype) for _ in Window._fields))
+
+    def update(self, recent: Window, value: Array, k: Array) -> tuple[Window, Array]:
+        """Add the value seen at iteration `k`, and return the quantile with that value included."""
+        oldest = recent.ring[k % self.window]
+        # One removal and one insertion keep the order without sorting again.
+        ordered = recent.ordered
+        above = jnp.pad(ordered[1:], (0, 1), constant_values=jnp.inf)
+        below = jnp.pad(ordered[:-1], (1, 0), constant_values=-jnp.inf)
+        kept, kept_below = (
+            jnp.where(ordered < oldest, ordered, above),
+            jnp.where(below < oldest, below, ordered),
+        )
+        ordered = jnp.minimum(kept, jnp.maximum(kept_below, value))
+
+        rank = self.level * jnp.minimum(k, self.window - 1).astype(value.dtype)
+        low, high = ordered[jnp.floor(rank).astype(int)], ordered[jnp.ceil(rank).astype(int)]
+        quantile = jnp.where(k < self.warm_up, 1, low + (rank - jnp.floor(rank)) * (high - low))
+        return Window(recent.ring.at[k % self.window].set(value), ordered), quantile
