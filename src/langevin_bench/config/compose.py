@@ -13,7 +13,7 @@ import yaml
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException
-from omegaconf import DictConfig, OmegaConf
+from omegaconf import DictConfig, OmegaConf, open_dict
 from omegaconf.errors import OmegaConfBaseException
 
 from langevin_bench.errors import InputError, suggestion
@@ -25,6 +25,9 @@ CONF_DIR = _ROOT / "conf"
 DATA_DIR = _ROOT / "data"
 
 _HYDRA_LOCK = threading.Lock()
+
+# These describe one file. Inherited, they would put a parent's name on a child's results.
+_NOT_INHERITED = {"label", "description", "alias", "control", "expect"}
 
 PathLike = str | Path
 
@@ -48,7 +51,9 @@ class Config:
 class Schema(pydantic.BaseModel):
     """The keys that a config may have. Any other key is an error."""
 
-    model_config = pydantic.ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True, defer_build=True)
+    model_config = pydantic.ConfigDict(
+        extra="forbid", frozen=True, coerce_numbers_to_str=True, defer_build=True
+    )
 
 
 S = TypeVar("S", bound=pydantic.BaseModel)
@@ -105,9 +110,13 @@ def _compose_file(path: Path, built_in: Path) -> DictConfig:
         try:
             with hydra.initialize_config_dir(str(path.parent.resolve()), version_base="1.3"):
                 search_path = QuotedString(f"file://{built_in}", Quote.double).with_quotes()
-                return hydra.compose(path.name, [f"hydra.searchpath=[{search_path}]"])
+                composed = hydra.compose(path.name, [f"hydra.searchpath=[{search_path}]"])
         finally:
             GlobalHydra.instance().hydra = callers
+    with open_dict(composed):
+        for key in _NOT_INHERITED - set(alone):
+            composed.pop(key, None)
+    return composed
 
 
 def _plain(value: Any) -> Any:

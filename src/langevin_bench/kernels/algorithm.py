@@ -70,6 +70,7 @@ class Algorithm:
         if self.smoothing is None:
             raise InputError(f"{self.name} has a Moreau drift, so it needs `smoothing`.")
         names = {**target.constants, **params, "h": h, "dim": target.dim, "d": target.dim}
+        names |= vars(self.scheme.integrator)
         if missing := sorted(self.smoothing.variables - set(names)):
             raise UnsupportedError(
                 f"{self.name} has smoothing '{self.smoothing.text}', but {target.name} has no constant "

@@ -9,6 +9,8 @@ import jax.numpy as jnp
 from jax import Array, lax
 from numpy.polynomial import Chebyshev
 
+from langevin_bench.errors import InputError
+
 if TYPE_CHECKING:
     from langevin_bench.kernels.kernel import Kernel
 
@@ -135,7 +137,7 @@ class SKROCK(Integrator):
 
     def __post_init__(self) -> None:
         if not (isinstance(self.stages, int) and 2 <= self.stages <= 200):
-            raise ValueError(f"stages must be a whole number from 2 to 200, not {self.stages!r}")
+            raise InputError(f"stages must be a whole number from 2 to 200, not {self.stages!r}.")
 
     @property
     def gradients(self) -> int:

@@ -1,0 +1,4 @@
+label: Proximal gradient
+description: A proximal gradient step, then the noise
+drift: smooth
+integrator: prox_before_noise

@@ -1,0 +1,60 @@
+"""The keys of an algorithm config."""
+
+from typing import Any, Literal, Self
+
+from pydantic import Field, FiniteFloat, model_validator
+
+from langevin_bench import syntax
+from langevin_bench.config.compose import Schema
+from langevin_bench.errors import InputError
+
+RESERVED_NAMES = ("g", "x", "h", "k", "dim", "quantile", "smoothing", "stages")
+
+
+class RunningQuantileSchema(Schema):
+    level: float = Field(ge=0, le=1)
+    window: int = Field(ge=1, le=10_000)
+    warm_up: int = Field(ge=0)
+
+
+class AlgorithmSchema(Schema):
+    label: str | None = None
+    description: str = ""
+    control: bool = False
+    alias: bool = False
+    params: dict[str, FiniteFloat] = Field(default_factory=dict)
+    drift: Literal["subgradient", "moreau", "smooth", "none"] = "subgradient"
+    subgradient: Literal["least_norm", "left", "right"] = "least_norm"
+    smoothing: str | None = None
+    taming: str | None = None
+    running_quantile: RunningQuantileSchema | None = None
+    integrator: str = "euler"
+    stages: int | None = None
+    metropolis: bool = False
+    schedule: str = "h"
+
+    @model_validator(mode="before")
+    @classmethod
+    def _set_params_by_name(cls, values: dict[str, Any]) -> dict[str, Any]:
+        """`c: 2` is short for `params: {c: 2}`."""
+        params = values.get("params")
+        if not isinstance(params, dict):
+            return values
+        named = {key: values[key] for key in params if key in values and key not in cls.model_fields}
+        return {key: value for key, value in values.items() if key not in named} | {"params": params | named}
+
+    @model_validator(mode="after")
+    def _check_formulas(self) -> Self:
+        for name in self.params:
+            if name in RESERVED_NAMES:
+                raise InputError(f"params: '{name}' already has a meaning in formulas. Choose another name.")
+        if self.smoothing is not None and self.drift != "moreau":
+            raise InputError("smoothing: only `drift: moreau` smooths the penalty.")
+        state = ["quantile"] * bool(self.running_quantile) + ["smoothing"] * (self.drift == "moreau")
+        for key, names in {"taming": ["g", "x", "h", "dim", *state], "schedule": ["h", "k"]}.items():
+            try:
+                syntax.require_names(getattr(self, key) or "0", [*names, *self.params])
+            except InputError as error:
+                raise InputError(f"{key}: {error}") from None
+        syntax.parse(self.smoothing or "0")
+        return self
