@@ -1,0 +1,6 @@
+"""Laws on a line or a plane, normalised by adaptive quadrature."""
+
+from langevin_bench.quadrature.line import LineLaw
+from langevin_bench.quadrature.sections import coordinate_law, radius_law
+
+__all__ = ["LineLaw", "coordinate_law", "radius_law"]

@@ -1,0 +1,35 @@
+"""The 1-D laws inside a separable or radial target."""
+
+import numpy as np
+from scipy.special import xlogy
+
+from langevin_bench.quadrature.line import LineLaw
+from langevin_bench.targets.structure import Structure
+
+
+def axis_hints(form: Structure, axis: int) -> np.ndarray:
+    """The values of one coordinate at which U has a kink, a landmark or its anchor."""
+    penalty = form.energy.penalty
+    kinks = np.ravel(() if penalty is None else penalty.kinks())
+    return np.concatenate([kinks[np.isfinite(kinks)], form.landmarks[:, axis], form.anchor[[axis]]])
+
+
+def coordinate_law(form: Structure, axis: int = 0) -> LineLaw:
+    """The law of one coordinate, the others held at `form.anchor`: its marginal, if U is separable.
+
+    Its `log_z` is that of exp(-U) along this line, which in one dimension is the target's. A circle is
+    taken as [-period / 2, period / 2].
+    """
+    reach = form.period / 2 if form.period else np.inf
+    return LineLaw(
+        lambda x: -form.values_on(form.anchor, [axis], x[:, None]), -reach, reach, axis_hints(form, axis)
+    )
+
+
+def radius_law(form: Structure) -> LineLaw:
+    """The law of |x| under a radial target. Its `log_z` lacks the log of the unit sphere's area."""
+
+    def log_density(radius: np.ndarray) -> np.ndarray:
+        return xlogy(form.dim - 1, radius) - form.values_on(np.zeros(form.dim), [0], radius[:, None])
+
+    return LineLaw(log_density, lower=0.0, hints=np.linalg.norm([form.anchor, *form.landmarks], axis=1))

@@ -1,0 +1,214 @@
+"""The form of a target's potential, found numerically: Gaussian, a sum over blocks, or radial.
+
+A form is accepted only if both U and its gradient have it, to near rounding, at probes of many sizes around
+the origin, the lowest point found and every landmark. Anything else is reported as having no form.
+"""
+
+import functools
+import weakref
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from langevin_bench.errors import InputError
+from langevin_bench.precision import in_float64
+from langevin_bench.targets import probing
+from langevin_bench.targets.energy import Energy
+from langevin_bench.targets.landmarks import descend, find_landmarks
+from langevin_bench.targets.probing import Affine, agree
+from langevin_bench.targets.target import Target
+
+
+@dataclass(frozen=True)
+class Gaussian:
+    """A normal law. A diagonal precision is held as its diagonal, of shape (dim,); any other is (dim, dim)."""
+
+    mean: np.ndarray
+    precision: np.ndarray
+
+
+@jax.jit
+def _values_and_gradients(energy: Energy, points: Array) -> tuple[Array, Array]:
+    return jax.vmap(jax.value_and_grad(energy.value))(points)
+
+
+@jax.jit
+def _values_on(energy: Energy, origin: Array, axes: Array, coordinates: Array) -> Array:
+    def value(point: Array) -> Array:
+        x = origin
+        for axis, coordinate in zip(axes, point, strict=True):
+            x = jnp.where(jnp.arange(origin.size) == axis, coordinate, x)
+        return energy.value(x)
+
+    return jax.vmap(value)(coordinates)
+
+
+def in_batches(function: Callable[[np.ndarray], Any], rows: np.ndarray, batch: int) -> Any:
+    """Apply a compiled function to `rows` in padded batches of one size, so that it compiles once."""
+    padded = np.concatenate([rows, np.repeat(rows[-1:], -len(rows) % batch, axis=0)])
+    results = [function(padded[start : start + batch]) for start in range(0, len(padded), batch)]
+    return jax.tree.map(lambda *parts: np.concatenate(parts)[: len(rows)], *results)
+
+
+class Structure:
+    """What probing reveals of one potential. Each property is computed when first read."""
+
+    def __init__(self, energy: Energy, dim: int, period: float | None = None) -> None:
+        self.energy, self.dim, self.period = energy, dim, period
+
+    @in_float64
+    def evaluate(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """U, (n,), with inf for NaN, and its gradient, (n, dim), at points (n, dim)."""
+        values, gradients = in_batches(functools.partial(_values_and_gradients, self.energy), points, 32)
+        return np.where(np.isnan(values), np.inf, values), gradients
+
+    def values(self, points: np.ndarray) -> np.ndarray:
+        return self.evaluate(points)[0]
+
+    def gradients(self, points: np.ndarray) -> np.ndarray:
+        return self.evaluate(points)[1]
+
+    @in_float64
+    def values_on(self, origin: np.ndarray, axes: list[int], coordinates: np.ndarray) -> np.ndarray:
+        """U, (n,), at `origin` with its entries `axes` replaced by each row of `coordinates`, (n, axes)."""
+        section = functools.partial(_values_on, self.energy, jnp.asarray(origin), jnp.asarray(axes))
+        return in_batches(section, coordinates, int(np.clip(2**18 // self.dim, 64, 4096)))
+
+    def descend(self, start: np.ndarray) -> np.ndarray:
+        """A local minimum of U near `start`, roughly."""
+
+        def objective(x: np.ndarray) -> tuple[float, np.ndarray]:
+            values, gradients = self.evaluate(x[None])
+            return values[0], gradients[0]
+
+        return descend(objective, start)
+
+    @functools.cached_property
+    @in_float64
+    def landmarks(self) -> np.ndarray:
+        """Places, (count, dim), where U may hide a mode or a bump."""
+        return find_landmarks(self.energy.smooth, self.dim)
+
+    @functools.cached_property
+    def anchor(self) -> np.ndarray:
+        """A point, (dim,), at which U is finite and low."""
+        levels = np.geomspace(1e-3, 1e3, 32)[:, None] * np.ones(self.dim)
+        generic = probing.probes(self.dim)
+        candidates = np.concatenate([np.zeros((1, self.dim)), self.landmarks, levels, -levels, generic])
+        values = self.values(candidates)
+        if not np.isfinite(values).any():
+            raise InputError("The potential is infinite or NaN at every point tried. Check its formula.")
+        return self.descend(candidates[np.argmin(np.where(np.isfinite(values), values, np.inf))])
+
+    @functools.cached_property
+    def points(self) -> np.ndarray:
+        """The probes, (n, dim), on which the forms are tested."""
+        offsets = probing.probes(self.dim)
+        near_landmarks = (self.landmarks[:, None] + offsets[:256:16]).reshape(-1, self.dim)
+        return np.concatenate([offsets, self.anchor + offsets[::3], self.landmarks, near_landmarks])
+
+    @functools.cached_property
+    def has_walls(self) -> bool:
+        """Whether U is infinite or NaN at some probe."""
+        return not np.isfinite(self.values(self.points)).all()
+
+    @functools.cached_property
+    def quadratic(self) -> Affine | None:
+        """The gradient as an affine map, if U is a polynomial of degree at most 2."""
+        if self.period or self.has_walls:
+            return None
+        gradient = probing.find_affine(self.gradients, self.points)
+        if gradient is None:
+            return None
+        # The trapezoid rule on the gradient is exact for a quadratic, and shows any jump in U.
+        (base,), (slope,) = self.evaluate(self.anchor[None])
+        values, slopes = self.evaluate(self.points)
+        terms = (self.points - self.anchor) * (slopes + slope) / 2
+        fits = agree(values, base + terms.sum(axis=1), 1 + abs(base) + np.abs(terms).sum(axis=1))
+        return gradient if fits.all() else None
+
+    @functools.cached_property
+    def gaussian(self) -> Gaussian | None:
+        """The mean and precision, if U is a positive definite quadratic."""
+        if self.quadratic is None:
+            return None
+        offset, matrix = self.quadratic.offset, self.quadratic.matrix
+        diagonal = matrix if matrix.ndim == 1 else np.diag(matrix)
+        if diagonal.min() <= 0:
+            return None
+        if matrix.ndim == 1:
+            return Gaussian(-offset / matrix, matrix)
+        matrix = (matrix + matrix.T) / 2
+        if np.linalg.eigvalsh(matrix / np.sqrt(np.outer(diagonal, diagonal)))[0] < 1e-12:
+            return None
+        return Gaussian(np.linalg.solve(matrix, -offset), matrix)
+
+    @functools.cached_property
+    def blocks(self) -> list[np.ndarray]:
+        """U as a sum over blocks of coordinates: groups of identical blocks, each (copies, block size).
+
+        A potential that does not split has one group of shape (1, dim).
+        """
+        labels = probing.find_block_labels(self.gradients, self.points)
+        if labels.max() == 0 or not self._adds_up(labels):
+            return [np.arange(self.dim)[None]]
+        groups = probing.group_identical(self.gradients, self.points, labels)
+        # Gradients do not show where a wall stands, so walled blocks are never taken for copies.
+        if self.has_walls or not self._exchangeable(groups):
+            return [block[None] for group in groups for block in group]
+        return groups
+
+    @property
+    def separable(self) -> list[np.ndarray] | None:
+        """If U is a sum over coordinates, the groups of identical coordinates, each an array of indices."""
+        if any(group.shape[1] > 1 for group in self.blocks):
+            return None
+        return [group[:, 0] for group in self.blocks]
+
+    @functools.cached_property
+    def radial(self) -> bool:
+        """Whether U depends on x only through |x|."""
+        on_axis = np.linalg.norm(self.points, axis=1, keepdims=True) * np.eye(1, self.dim)
+        return (
+            not self.period
+            and _same_values(self.values(self.points), self.values(on_axis))
+            and probing.is_equivariant(self.gradients, self.points)
+        )
+
+    def _adds_up(self, labels: np.ndarray) -> bool:
+        """Whether U(x) + U(y) is unchanged when x and y swap blocks."""
+        partners, mask = probing.crossings(self.points, labels)
+        for others in (partners, np.broadcast_to(self.anchor, partners.shape)):
+            swapped = np.where(mask, self.points, others), np.where(mask, others, self.points)
+            u = np.array([self.values(points) for points in (self.points, others, *swapped)])
+            with np.errstate(invalid="ignore", over="ignore"):
+                if not _same_values(u[0] + u[1], u[2] + u[3], np.abs(u).sum(axis=0)):
+                    return False
+        return True
+
+    def _exchangeable(self, groups: list[np.ndarray]) -> bool:
+        shifted = self.points.copy()
+        for group in groups:
+            shifted[:, group] = self.points[:, np.roll(group, 1, axis=0)]
+        return _same_values(self.values(self.points), self.values(shifted))
+
+
+def _same_values(first: np.ndarray, second: np.ndarray, magnitude: np.ndarray | float = 0.0) -> bool:
+    """Whether two sets of values of U agree, in their walls too."""
+    same_walls = np.array_equal(np.abs(first) < 1e100, np.abs(second) < 1e100)
+    return same_walls and bool(agree(first, second, 1 + magnitude).all())
+
+
+_KNOWN: weakref.WeakKeyDictionary[Target, Structure] = weakref.WeakKeyDictionary()
+
+
+def structure(target: Target) -> Structure:
+    """The structure of the target's potential. A target is probed once, however often this is called."""
+    if target not in _KNOWN or _KNOWN[target].energy is not target.energy:
+        _KNOWN[target] = Structure(target.energy, target.dim, target.period)
+    return _KNOWN[target]
