@@ -89,7 +89,11 @@ class LineLaw:
 
     def expect(self, function: Callable[[np.ndarray], np.ndarray]) -> float:
         """E function(X), for a function that is smooth on each panel. NaN if the integral diverges."""
-        terms = self.weights * function(self.nodes)
+        return self.average(function(self.nodes))
+
+    def average(self, values: np.ndarray) -> float:
+        """Likewise, from the function's values at `nodes`."""
+        terms = self.weights * np.where(self.weights > 0, values, 0)
         diverges = np.abs(terms[self._in_far_tail]).sum() > 1e-9 * np.abs(terms).sum()
         return np.nan if diverges else float(terms.sum())
 

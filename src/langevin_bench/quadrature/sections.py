@@ -1,9 +1,10 @@
-"""The 1-D laws inside a separable or radial target."""
+"""The laws of a target that quadrature can reach: a coordinate, the radius, the plane."""
 
 import numpy as np
 from scipy.special import xlogy
 
 from langevin_bench.quadrature.line import LineLaw
+from langevin_bench.quadrature.plane import PlaneLaw
 from langevin_bench.targets.structure import Structure
 
 
@@ -33,3 +34,13 @@ def radius_law(form: Structure) -> LineLaw:
         return xlogy(form.dim - 1, radius) - form.values_on(np.zeros(form.dim), [0], radius[:, None])
 
     return LineLaw(log_density, lower=0.0, hints=np.linalg.norm([form.anchor, *form.landmarks], axis=1))
+
+
+def plane_law(form: Structure) -> PlaneLaw:
+    """The law of a target in two dimensions."""
+    hints = [np.append(axis_hints(form, axis), form.low_points[:, axis]) for axis in range(2)]
+    return PlaneLaw(
+        lambda points: -form.values_on(form.anchor, [0, 1], points),
+        [axis[np.unique(axis.round(5), return_index=True)[1]] for axis in hints],
+        form.period / 2 if form.period else np.inf,
+    )

@@ -106,6 +106,13 @@ class Structure:
         return self.descend(candidates[np.argmin(np.where(np.isfinite(values), values, np.inf))])
 
     @functools.cached_property
+    def low_points(self) -> np.ndarray:
+        """Where descents end, (count, dim): from the anchor, the landmarks, and starts of size 1 to 1,000."""
+        spread = np.random.default_rng(4).standard_normal((12, self.dim)) * np.geomspace(1, 1e3, 12)[:, None]
+        starts = np.concatenate([self.anchor[None], self.landmarks, spread, -spread])
+        return np.array([self.descend(start) for start in starts[np.isfinite(self.values(starts))]])
+
+    @functools.cached_property
     def points(self) -> np.ndarray:
         """The probes, (n, dim), on which the forms are tested."""
         offsets = probing.probes(self.dim)

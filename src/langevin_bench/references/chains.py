@@ -1,0 +1,79 @@
+"""From Markov chains to a reference: thin until the draws are nearly independent, then check them."""
+
+import math
+from typing import Protocol
+
+import numpy as np
+
+from langevin_bench import metrics
+from langevin_bench.references.record import Certificate, Moments, Reference
+
+RHAT_LIMIT = 1.01
+ESS_SHARE = 0.6
+"""The least effective sample size, as a share of the draws, in the worst coordinate."""
+_AIMED_CORRELATION = 0.15
+_DISCARDED = 5
+
+
+class Chains(Protocol):
+    """Several chains past their warm-up, started far apart."""
+
+    method: str
+    count: int
+    most_thinning: int
+    divergences: int
+
+    def advance(self, draws: int, thinning: int) -> np.ndarray:
+        """The next draws, (count, draws, dim), with `thinning` steps from one to the next."""
+        ...
+
+
+def certify(chains: Chains, dim: int, size: int, rng: np.random.Generator) -> Reference:
+    """Run the chains at rising thinning until they pass, or until it is plain that they will not."""
+    # R-hat is a maximum over coordinates, so its noise needs longer chains in high dimension.
+    length = max(math.ceil(size / chains.count), 256 if dim <= 100 else 512)
+    thinning, draws = 1, chains.advance(length, 1)
+    while True:
+        total = chains.count * length
+        finite = bool(np.isfinite(draws).all())
+        ess = _least_ess(draws) if finite else 0.0
+        independent = ess >= ESS_SHARE * total
+        factor = _further_thinning(ess / total)
+        last = chains.divergences > 0 or thinning * factor > chains.most_thinning
+        if independent or last:
+            rhat = float(metrics.rhat(draws).max()) if finite else math.inf
+            if rhat < RHAT_LIMIT or last:
+                break
+        thinning *= factor
+        kept = draws[:, ::-factor][:, ::-1][:, _DISCARDED:]
+        draws = np.concatenate([kept, chains.advance(length - kept.shape[1], thinning)], axis=1)
+
+    failures = []
+    if not rhat < RHAT_LIMIT:
+        failures.append(
+            "Chains from different starts disagree: the target may have separate modes, whose weights "
+            "they cannot tell, or no finite integral."
+        )
+    if not independent:
+        failures.append(f"The chains mix too slowly: {total} draws are worth {ess:.0f} independent ones.")
+    if chains.divergences:
+        failures.append("Some trajectories diverged, so a narrow region or a wall may be under-explored.")
+    measured = {"chains": chains.count, "thinning": thinning, "rhat": rhat, "ess": round(ess)}
+    certificate = Certificate(chains.method, measured | {"divergences": chains.divergences}, tuple(failures))
+    flat = draws.reshape(total, dim)
+    worth = math.nan if failures else min(ess, total)
+    return Reference(
+        certificate, rng.permutation(flat)[:size], Moments.of_draws(flat, worth, worth), exact=False
+    )
+
+
+def _least_ess(draws: np.ndarray) -> float:
+    """Over coordinates, and over position and spread: a chain that jumps from side to side mixes only one."""
+    spread = np.abs(draws - draws.mean(axis=(0, 1)))
+    return float(np.nan_to_num(np.minimum(metrics.ess(draws), metrics.ess(spread))).min())
+
+
+def _further_thinning(share: float) -> int:
+    """The thinning that makes a first-order autoregression with this ESS share nearly independent."""
+    correlation = np.clip((1 - share) / (1 + share), 0.01, 1 - 1e-9)
+    return max(2, math.ceil(math.log(_AIMED_CORRELATION) / math.log(correlation)))

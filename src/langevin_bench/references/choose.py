@@ -1,0 +1,75 @@
+"""The most exact method that a target allows."""
+
+import functools
+import numbers
+
+import numpy as np
+
+from langevin_bench.errors import InputError
+from langevin_bench.estimate import Estimate
+from langevin_bench.precision import in_float64
+from langevin_bench.references.absolute_model import find_absolute_model
+from langevin_bench.references.chains import Chains, certify
+from langevin_bench.references.gaussians import conditional_sampler, gaussian_sampler, mixture_sampler
+from langevin_bench.references.gibbs import ScaleMixtureGibbs
+from langevin_bench.references.integrated import line_sampler, plane_sampler, product_sampler, radial_sampler
+from langevin_bench.references.nuts import Nuts
+from langevin_bench.references.record import Certificate, DirectSampler, Moments, Reference
+from langevin_bench.references.truncated import TruncatedGibbs, find_boxed_gaussian, rejection_sampler
+from langevin_bench.targets import Target
+from langevin_bench.targets.structure import Structure, structure
+
+
+def _find_direct_sampler(form: Structure) -> DirectSampler | None:
+    return (
+        gaussian_sampler(form)
+        or (line_sampler(form) if form.dim == 1 else None)
+        or product_sampler(form, _find_direct_sampler)
+        or radial_sampler(form)
+        or mixture_sampler(form)
+        or conditional_sampler(form)
+        or plane_sampler(form)
+        or rejection_sampler(form)
+    )
+
+
+_direct_sampler = functools.lru_cache(maxsize=16)(_find_direct_sampler)
+
+
+def _start_chains(form: Structure, rng: np.random.Generator) -> Chains:
+    if (model := find_absolute_model(form)) is not None:
+        return ScaleMixtureGibbs(model, form.anchor, rng)
+    if (parts := find_boxed_gaussian(form)) is not None:
+        return TruncatedGibbs(*parts, rng)
+    return Nuts(form, rng)
+
+
+@in_float64
+def has_exact_draws(target: Target) -> bool:
+    """Whether `reference` gives independent draws with no Markov chain. This runs no chain."""
+    return _direct_sampler(structure(target)) is not None
+
+
+@in_float64
+def reference(target: Target, size: int = 4096, seed: int = 0) -> Reference:
+    """`size` draws from the target, with its moments, by the most exact method that its potential allows.
+
+    Look at `.certified` first: where only Markov chains serve and they fail their checks, `.certificate` says
+    why, and the draws are withheld. A density that is found to have no finite integral raises InputError.
+    """
+    for name, value, least in (("size", size, 2), ("seed", seed, 0)):
+        if isinstance(value, bool) or not isinstance(value, numbers.Integral) or value < least:
+            raise InputError(f"A reference's {name} must be a whole number from {least} up, not {value!r}.")
+    # A stream of its own, so that no caller's generator with the same seed repeats these numbers.
+    form, rng = structure(target), np.random.default_rng([seed, *b"reference"])
+    sampler = _direct_sampler(form)
+    if sampler is None:
+        return certify(_start_chains(form, rng), target.dim, size, rng)
+    draws = sampler.draw(rng, size)
+    return Reference(
+        Certificate(sampler.method, {"quadrature error": sampler.error} if sampler.error else {}),
+        draws,
+        sampler.moments or Moments.of_draws(draws, size, size),
+        exact=True,
+        log_z=None if sampler.log_z is None else Estimate(float(sampler.log_z), sampler.error),
+    )

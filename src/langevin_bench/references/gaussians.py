@@ -1,0 +1,166 @@
+"""Direct draws from targets made of Gaussians: one, a mixture, or a family indexed by one coordinate."""
+
+import functools
+
+import jax
+import numpy as np
+from jax import Array
+from scipy.linalg import solve_triangular
+from scipy.special import logsumexp, softmax
+
+from langevin_bench.errors import InputError
+from langevin_bench.quadrature import LineLaw
+from langevin_bench.quadrature.sections import axis_hints
+from langevin_bench.references.record import DirectSampler, Moments
+from langevin_bench.targets import Energy
+from langevin_bench.targets.probing import agree
+from langevin_bench.targets.structure import Gaussian, Structure
+
+_MIXTURE_DIM_LIMIT = 512
+_LOG_TWO_PI = np.log(2 * np.pi)
+
+
+class Normal:
+    """A Gaussian, factorised for drawing."""
+
+    def __init__(self, gaussian: Gaussian) -> None:
+        self.mean, precision = gaussian.mean, gaussian.precision
+        if precision.ndim == 1:
+            self._root = scales = precision**-0.5
+            self.variance = 1 / precision
+        else:
+            self._root = solve_triangular(np.linalg.cholesky(precision), np.eye(len(precision)), lower=True)
+            scales, self.variance = np.diag(self._root), (self._root**2).sum(axis=0)
+        self.log_volume = float(np.log(scales).sum() + len(scales) * _LOG_TWO_PI / 2)
+
+    def draw(self, rng: np.random.Generator, size: int) -> np.ndarray:
+        noise = rng.standard_normal((size, len(self.mean)))
+        return self.mean + (noise * self._root if self._root.ndim == 1 else noise @ self._root)
+
+
+def gaussian_sampler(form: Structure) -> DirectSampler | None:
+    """For a quadratic U."""
+    if form.gaussian is None:
+        if form.quadratic is not None:
+            raise InputError(
+                "The density exp(-U) cannot be normalised: U is flat or falls in some direction."
+            )
+        return None
+    normal = Normal(form.gaussian)
+    moments = Moments.of_law(normal.mean, normal.mean**2 + normal.variance)
+    return DirectSampler(
+        "gaussian", normal.draw, moments, normal.log_volume - form.values(normal.mean[None])[0]
+    )
+
+
+@jax.jit
+def _hessian(energy: Energy, x: Array) -> Array:
+    return jax.hessian(energy.value)(x)
+
+
+def _fit_modes(form: Structure) -> list[Gaussian]:
+    """The Gaussian that matches U at each distinct mode near a landmark."""
+    fits: list[Gaussian] = []
+    for landmark in form.landmarks:
+        x = form.descend(landmark)
+        for _ in range(2):
+            precision = np.asarray(_hessian(form.energy, x))
+            if not (
+                np.isfinite(precision).all() and np.linalg.eigvalsh(precision)[0] > 1e-14 * precision.max()
+            ):
+                break
+            x = x - np.linalg.solve(precision, form.gradients(x[None])[0])
+        else:
+            if all((x - fit.mean) @ fit.precision @ (x - fit.mean) > 1 for fit in fits):
+                fits.append(Gaussian(x, precision))
+    return fits
+
+
+def mixture_sampler(form: Structure) -> DirectSampler | None:
+    """For a mixture of Gaussians so far apart that each is the fit at its own mode."""
+    if form.period or form.energy.penalty or form.dim > _MIXTURE_DIM_LIMIT or len(form.landmarks) < 2:
+        return None
+    fits = _fit_modes(form)
+    if not fits:
+        return None
+    normals, means = [Normal(fit) for fit in fits], np.array([fit.mean for fit in fits])
+    depths = form.values(means)
+    rng = np.random.default_rng(0)
+    points = np.concatenate([form.points, *(normal.draw(rng, 64) for normal in normals)])
+    excess = np.array(
+        [(((points - fit.mean) @ fit.precision) * (points - fit.mean)).sum(axis=1) for fit in fits]
+    )
+    fitted = -logsumexp(-depths[:, None] - excess / 2, axis=0)
+    # Far above the modes a sum of exponentials underflows, and there is no mass to get wrong.
+    ceiling = depths.min() + 200
+    if not agree(np.minimum(fitted, ceiling), np.minimum(form.values(points), ceiling), 100).all():
+        return None
+    log_masses = np.array([normal.log_volume for normal in normals]) - depths
+    weights = softmax(log_masses)
+
+    def draw(rng: np.random.Generator, size: int) -> np.ndarray:
+        counts = rng.multinomial(size, weights)
+        return rng.permutation(np.concatenate([n.draw(rng, k) for n, k in zip(normals, counts, strict=True)]))
+
+    second = weights @ (means**2 + [normal.variance for normal in normals])
+    return DirectSampler(
+        "gaussian_mixture", draw, Moments.of_law(weights @ means, second), logsumexp(log_masses)
+    )
+
+
+def _given(form: Structure, pivot: int, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The other coordinates' means and precisions, each (n, dim), given n values of the pivot.
+
+    The pivot's own column holds its value, and a precision of 1.
+    """
+    is_pivot = np.arange(form.dim) == pivot
+    at_zero = np.where(is_pivot, values[:, None], 0.0)
+    slope = form.gradients(at_zero)
+    lever = 2.0**20
+    precision = np.where(is_pivot, 1, (form.gradients(at_zero + lever * ~is_pivot) - slope) / lever)
+    return np.where(is_pivot, at_zero, -slope / precision), precision
+
+
+def _is_gaussian_given(form: Structure, pivot: int, points: np.ndarray) -> bool:
+    means, precisions = _given(form, pivot, points[:, pivot])
+    base, actual = form.values(means), form.values(points)
+    fitted = base + (precisions * (points - means) ** 2).sum(axis=1) / 2
+    known = np.abs(fitted) < 1e90
+    fits = agree(actual, fitted, 1 + np.abs(base)) & (actual < 1e100)
+    return bool(known.mean() > 0.25 and fits[known].all() and not (precisions < 0).any())
+
+
+@np.errstate(all="ignore")
+def conditional_sampler(form: Structure) -> DirectSampler | None:
+    """For a U under which, given one coordinate, the others are independent Gaussians: a funnel, a banana."""
+    if form.period or form.energy.penalty:
+        return None
+    candidates = range(form.dim) if form.dim <= 64 else (0, form.dim - 1)
+    few = np.random.default_rng(0).standard_normal((32, form.dim))
+    for pivot in candidates:
+        if all(_is_gaussian_given(form, pivot, points) for points in (few, form.points)):
+            return _draw_pivot_first(form, pivot)
+    return None
+
+
+def _draw_pivot_first(form: Structure, pivot: int) -> DirectSampler:
+    given = functools.partial(_given, form, pivot)
+
+    def log_marginal(values: np.ndarray) -> np.ndarray:
+        means, precisions = given(values)
+        return -form.values(means) - np.log(precisions).sum(axis=1) / 2 + (form.dim - 1) * _LOG_TWO_PI / 2
+
+    law = LineLaw(log_marginal, hints=axis_hints(form, pivot))
+    others = np.arange(form.dim) != pivot
+
+    def draw(rng: np.random.Generator, size: int) -> np.ndarray:
+        means, precisions = given(law.quantile(rng.random(size)))
+        return means + others * rng.standard_normal(means.shape) / np.sqrt(precisions)
+
+    means, precisions = given(law.nodes)
+    mean, second = (
+        np.array([law.average(f) for f in table.T]) for table in (means, means**2 + others / precisions)
+    )
+    return DirectSampler(
+        "conditional_gaussian", draw, Moments.of_law(mean, second, law.error), law.log_z, law.error
+    )

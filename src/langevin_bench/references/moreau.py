@@ -1,0 +1,49 @@
+"""The target that Moreau-Yosida samplers aim at."""
+
+import math
+from dataclasses import dataclass
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from langevin_bench.errors import InputError
+from langevin_bench.numerics import Side
+from langevin_bench.targets import Target
+from langevin_bench.targets.penalties import Penalty
+
+
+@jax.tree_util.register_dataclass
+@dataclass(frozen=True)
+class Envelope(Penalty):
+    """The Moreau envelope of a penalty."""
+
+    penalty: Penalty
+    smoothing: float
+
+    kind = "envelope"
+
+    def value(self, x: Array) -> Array:
+        # The prox is a minimiser, so holding it fixed gives the right gradient without differentiating it.
+        nearest = self.penalty.prox(jax.lax.stop_gradient(x), self.smoothing)
+        return self.penalty.value(nearest) + jnp.sum((x - nearest) ** 2) / (2 * self.smoothing)
+
+    def subgradient(self, x: Array, side: Side = "least_norm") -> Array:
+        return self.penalty.envelope_gradient(x, self.smoothing)
+
+
+def moreau_smoothed(target: Target, smoothing: float) -> Target:
+    """pi_lam: the target with its penalty replaced by the Moreau envelope at lam = `smoothing`."""
+    if not 0 < smoothing < math.inf:
+        raise InputError(f"smoothing must be a positive number, not {smoothing}.")
+    if target.energy.penalty is None:
+        return target
+    return Target(
+        target.dim,
+        target.energy.smooth,
+        Envelope(target.energy.penalty, float(smoothing)),
+        name=target.name,
+        label=f"{target.label}, smoothing {smoothing:g}",
+        coordinates=target.coordinates,
+        period=target.period,
+    )

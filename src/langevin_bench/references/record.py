@@ -1,0 +1,121 @@
+"""What a reference holds."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from langevin_bench.errors import UnsupportedError
+from langevin_bench.estimate import Estimate
+
+
+class UncertifiedError(UnsupportedError):
+    """The draws or moments of a reference that failed its checks were asked for."""
+
+
+@dataclass(frozen=True)
+class Certificate:
+    """How a reference was made, what was measured to check it, and each check that it failed."""
+
+    method: str
+    measured: dict[str, float] = field(default_factory=dict)
+    failures: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        figures = "".join(f", {name} {value:.5g}" for name, value in self.measured.items())
+        if self.failures:
+            return f"not certified ({self.method}{figures}). {' '.join(self.failures)}"
+        return f"certified ({self.method}{figures})"
+
+
+@dataclass(frozen=True)
+class Moments:
+    """E x_i and E x_i^2 with their standard errors, each (dim,)."""
+
+    mean: np.ndarray
+    second: np.ndarray
+    mean_stderr: np.ndarray
+    second_stderr: np.ndarray
+
+    @classmethod
+    def of_draws(
+        cls, draws: np.ndarray, mean_ess: np.ndarray | float, second_ess: np.ndarray | float
+    ) -> "Moments":
+        """From draws (n, dim), and the effective sample sizes of x and of x^2."""
+        squares = draws**2
+        errors = np.sqrt(draws.var(axis=0) / mean_ess), np.sqrt(squares.var(axis=0) / second_ess)
+        return cls(draws.mean(axis=0), squares.mean(axis=0), *errors)
+
+    @classmethod
+    def of_law(cls, mean: np.ndarray, second: np.ndarray, error: float = 0.0) -> "Moments":
+        """From a closed form, or a quadrature with this relative `error`."""
+        if not error:
+            return cls(mean, second, np.zeros_like(mean), np.zeros_like(mean))
+        return cls(mean, second, error * np.sqrt(second), error * second)
+
+
+@dataclass(frozen=True)
+class DirectSampler:
+    """A source of independent draws from a target, with what is known exactly. `error` is its quadrature's."""
+
+    method: str
+    draw: Callable[[np.random.Generator, int], np.ndarray]
+    moments: Moments | None = None
+    log_z: float | None = None
+    error: float = 0.0
+
+
+@dataclass(frozen=True, repr=False)
+class Reference:
+    """Reference draws with their certificate.
+
+    Unless it is `certified`, reading its draws or moments raises UncertifiedError; `unchecked_draws` is for
+    finding out what went wrong. `exact` says that the draws are independent and come from no Markov chain.
+    `log_z`, the log of the integral of exp(-U), is given where quadrature or a closed form knows it.
+    """
+
+    certificate: Certificate
+    unchecked_draws: np.ndarray
+    unchecked_moments: Moments
+    exact: bool
+    log_z: Estimate | None = None
+
+    def __repr__(self) -> str:
+        size, dim = self.unchecked_draws.shape
+        return f"<Reference of {size} draws in dimension {dim}: {self.certificate}>"
+
+    @property
+    def method(self) -> str:
+        return self.certificate.method
+
+    @property
+    def certified(self) -> bool:
+        return not self.certificate.failures
+
+    def _checked(self) -> "Reference":
+        if not self.certified:
+            raise UncertifiedError(f"The reference is {self.certificate}")
+        return self
+
+    @property
+    def draws(self) -> np.ndarray:
+        """(size, dim), in random order."""
+        return self._checked().unchecked_draws
+
+    @property
+    def mean(self) -> np.ndarray:
+        """E x_i, (dim,)."""
+        return self._checked().unchecked_moments.mean
+
+    @property
+    def mean_stderr(self) -> np.ndarray:
+        return self._checked().unchecked_moments.mean_stderr
+
+    @property
+    def second_moment(self) -> np.ndarray:
+        """E x_i^2, (dim,)."""
+        return self._checked().unchecked_moments.second
+
+    @property
+    def second_moment_stderr(self) -> np.ndarray:
+        return self._checked().unchecked_moments.second_stderr
