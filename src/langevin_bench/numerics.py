@@ -48,3 +48,8 @@ def sign(x: Array, side: Side = "least_norm") -> Array:
 def absolute(x: Array, side: Side = "least_norm") -> Array:
     """|x|, whose derivative at 0 is the chosen subgradient. That of `jnp.abs` is always 1."""
     return x * sign(jax.lax.stop_gradient(x), side)
+
+
+def wrap(x: Array, period: float) -> Array:
+    """The point of [-period/2, period/2) that is at `x` on the circle."""
+    return x - period * jnp.floor(x / period + 0.5)

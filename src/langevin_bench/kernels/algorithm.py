@@ -21,6 +21,13 @@ def row_axes(kernels: Kernel) -> Kernel:
     return replace(kernels, energy=None, h=0, params=0)  # type: ignore[arg-type]
 
 
+@in_float64
+def scheduled_steps(kernels: Kernel, iterations: np.ndarray) -> np.ndarray:
+    """The step of each row at each iteration: (row, iteration)."""
+    column = replace(kernels, h=kernels.h[:, None], params={k: v[:, None] for k, v in kernels.params.items()})
+    return np.broadcast_to(column.at(iterations).h, (len(kernels.h), len(iterations)))
+
+
 @dataclass(frozen=True)
 class Algorithm:
     """A scheme with the values of its parameters.

@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 import jax
 import jax.numpy as jnp
 from jax import Array
+from jax.typing import ArrayLike
 
 from langevin_bench.errors import UnsupportedError
 from langevin_bench.formula import Formula
@@ -111,7 +112,7 @@ class Kernel:
     def sd(self) -> Array:
         return jnp.sqrt(2 * self.h)
 
-    def at(self, k: Array) -> Kernel:
+    def at(self, k: ArrayLike) -> Kernel:
         """This kernel with the step that its schedule gives iteration k = 0, 1, ..."""
         if self.scheme.schedule is None:
             return self

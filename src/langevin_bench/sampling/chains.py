@@ -1,0 +1,174 @@
+"""Many chains of one algorithm on one target."""
+
+import inspect
+import threading
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import jax
+import numpy as np
+from numpy.typing import ArrayLike
+
+from langevin_bench.arguments import seed_list, whole_number
+from langevin_bench.errors import InputError, suggestion
+from langevin_bench.kernels import Algorithm, Kernel
+from langevin_bench.kernels.algorithm import scheduled_steps
+from langevin_bench.precision import in_float64
+from langevin_bench.progress import progress_bar
+from langevin_bench.sampling import engine, tiles
+from langevin_bench.sampling.noise import NoiseSource
+from langevin_bench.sampling.recorder import Recorder, require_room
+from langevin_bench.sampling.run import Run
+from langevin_bench.sampling.starts import Start
+from langevin_bench.sampling.timeline import Timeline, log_spaced
+from langevin_bench.targets import Target
+
+Precision = Literal["float32", "float64"]
+
+# A call to the compiled program is short enough for Ctrl-C and the progress bar, and long enough to be cheap.
+_NUMBERS_PER_CALL = 2**24
+_DRAW_BUFFER_NUMBERS = 2**18
+
+
+@dataclass(frozen=True)
+class Batch:
+    """A checked request for chains. Making one does no sampling, so a plan can be refused before any work."""
+
+    target: Target
+    label: str
+    kernels: Kernel
+    seeds: np.ndarray
+    chains: int
+    start: Start
+    timeline: Timeline
+    program: engine.Program
+    tiles: list[tiles.Tile]
+
+    @in_float64
+    def run(self, progress: bool = False) -> Run:
+        lanes, timeline = len(self.seeds) * self.chains, self.timeline
+        recorder = Recorder(self.program, timeline, len(self.kernels.h), lanes)
+        kernels = jax.device_put(with_precision(self.kernels, self.program.noise.dtype))
+        with progress_bar(self.label, lanes * timeline.steps, progress) as advance_bar:
+
+            def work(tile: tiles.Tile, cancelled: threading.Event) -> None:
+                starts = self.start.draw(self.target.energy, tile.lanes, tile.seed_index)
+                starts = starts.astype(self.program.noise.dtype)
+                chains = engine.begin(self.program, kernels, tile.lanes, starts)
+                fixed = jax.device_put((tile.lanes, engine.square_limit(starts)))
+                most_steps = max(_NUMBERS_PER_CALL // (starts.size + 64), 1)
+                for first, stop in timeline.segments(most_steps, self.program.draws_per_call):
+                    if cancelled.is_set():
+                        return
+                    thin = timeline.thin or 1
+                    span = np.array(
+                        [first, stop, timeline.burn_in + timeline.draws_until(first) * thin, thin]
+                    )
+                    chains, draws = engine.advance(
+                        self.program, kernels, *fixed, chains, span.astype(np.int32)
+                    )
+                    recorder.record(tile, jax.block_until_ready(chains), draws, first, stop)
+                    if stop == timeline.burn_in and self.program.moments:
+                        chains = engine.restart_moments(chains)
+                    advance_bar(tile.count * (stop - first))
+
+            tiles.run_tiles(work, self.tiles)
+        draw_steps = scheduled_steps(self.kernels, timeline.draw_iterations)
+        return recorder.finish(self.kernels.scheme, self.kernels.h, self.seeds, draw_steps)
+
+
+def with_precision(kernel: Kernel, dtype: str) -> Kernel:
+    """The kernel with its real numbers, data included, in this type."""
+    arrays = jax.tree.map(np.asarray, kernel)
+    return jax.tree.map(
+        lambda leaf: leaf.astype(dtype, copy=False) if leaf.dtype.kind == "f" else leaf, arrays
+    )
+
+
+@in_float64
+def prepare(
+    target: Target,
+    algorithm: Algorithm,
+    *,
+    step_sizes: ArrayLike,
+    seeds: int | Sequence[int] = (0,),
+    chains: int = 256,
+    steps: int = 1000,
+    start: Any = None,
+    burn_in: int = 0,
+    thin: int | None = None,
+    checkpoints: int | Sequence[int] | None = None,
+    moments: bool | None = None,
+    support: bool = False,
+    sweep: Mapping[str, ArrayLike] | None = None,
+    dtype: Precision = "float64",
+    noise: Precision = "float32",
+    tile_size: int | None = None,
+) -> Batch:
+    """Check the arguments of `sample`."""
+    require_kinds(target, algorithm)
+    kernels, scheme = algorithm.kernels(target, step_sizes, sweep), algorithm.scheme
+    seed_array, chains = seed_list(seeds), whole_number("chains", chains)
+    timeline, rows = Timeline.of(steps, burn_in, thin, checkpoints), len(kernels.h)
+    _check_schedule(algorithm, kernels, timeline.steps)
+    source = NoiseSource.of(scheme, target.dim, noise, dtype)
+    moments = timeline.burn_in > 0 if moments is None else moments
+    program = engine.Program(source, target.period, bool(moments), bool(support))
+    require_room(program, timeline, rows * len(seed_array) * chains)
+    source.require_addresses(chains)
+    start = Start.of(start, target, (rows, len(seed_array), chains, target.dim))
+
+    size = None if tile_size is None else whole_number("tile_size", tile_size, most=len(seed_array) * chains)
+    split = tiles.split(seed_array, chains, rows, target.dim, size)
+    if timeline.thin:
+        per_draw = rows * len(split[0].seed_index) * target.dim
+        program = program._replace(draws_per_call=max(_DRAW_BUFFER_NUMBERS // per_draw, 1))
+    label = f"{algorithm.label} on {target.label}"
+    return Batch(target, label, kernels, seed_array, chains, start, timeline, program, split)
+
+
+def require_kinds(target: Any, algorithm: Any) -> None:
+    for value, kind in ((target, Target), (algorithm, Algorithm)):
+        if not isinstance(value, kind):
+            role = kind.__name__.lower()
+            raise InputError(f"The {role} must come from lb.load_{role}(name), not be {value!r:.60}.")
+
+
+def _check_schedule(algorithm: Algorithm, kernels: Kernel, steps: int) -> None:
+    iterations = np.array([0, *log_spaced(steps, 4096)] if algorithm.scheme.schedule else [0])
+    sizes = scheduled_steps(kernels, iterations)
+    for row, column in np.argwhere(~(np.isfinite(sizes) & (sizes > 0)))[:1]:
+        raise InputError(
+            f"The schedule of {algorithm.name} gives a step of {sizes[row, column]:g} at k = "
+            f"{iterations[column]}. It must be finite and above 0 for k = 0 to {steps}."
+        )
+
+
+def sample(target: Target, algorithm: Algorithm, *, progress: bool = True, **settings: Any) -> Run:
+    """Run `chains` chains for each of `step_sizes` and `seeds`, in one compiled program.
+
+    A chain's path depends on its seed, its number and its step size, and not on the rest of the batch.
+
+    Settings:
+        step_sizes: One or more values of h. Required.
+        seeds: Different whole numbers; [0] by default.
+        chains, steps: 256 and 1,000 by default. `steps` includes the burn-in.
+        start: A number for every coordinate, an array of shape (dim,) or (chains, dim), or a Gaussian such as
+            `{"mean": 0, "sd": 2}`. By default the starts are dispersed.
+        burn_in, thin: With `thin`, every thin-th position after the burn-in is kept in `draws`.
+        checkpoints: A number of log-spaced iterations, or a list of them, to keep in `snapshots`.
+        moments: Keep running means and variances. On by default when there is a burn-in.
+        support: Count the non-zero coordinates in the prox's output.
+        sweep: A value for each step size of an algorithm's parameter, or of `smoothing`: `{"c": [1, 2]}`.
+        dtype: The type of the state: "float64" by default, or "float32".
+        noise: "float32" normals (the default) are faster and stop at 6.3 sigma; "float64" ones at 8.2.
+        tile_size: Chains that run together. It changes speed and memory, not results.
+        progress: Show a bar when standard error is a terminal.
+    """
+    known = inspect.signature(prepare).parameters
+    for name in settings.keys() - known.keys():
+        raise InputError(f"sample has no setting '{name}'. {suggestion(name, known)}")
+    if "step_sizes" not in settings:
+        raise InputError("sample needs `step_sizes`, such as step_sizes=[0.01, 0.1].")
+    return prepare(target, algorithm, **settings).run(progress)

@@ -1,0 +1,159 @@
+"""The compiled program that moves a tile of chains, at every step size, through a range of iterations."""
+
+import functools
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax
+
+from langevin_bench.kernels import Kernel, Noise, State
+from langevin_bench.kernels.algorithm import row_axes
+from langevin_bench.numerics import wrap
+from langevin_bench.sampling.noise import Lanes, NoiseSource, Stream
+
+NEVER = np.iinfo(np.int32).max
+
+# A chain that is blowing up can stay finite for thousands of steps, so distance counts as divergence too.
+DIVERGENCE_RATIO = 1e12
+
+
+class Moments(NamedTuple):
+    """Step-weighted sums of 1, x - origin and its square. The origin keeps the variance from cancelling."""
+
+    origin: Array
+    weight: Array
+    first: Array
+    second: Array
+
+
+class Chain(NamedTuple):
+    """One chain and its tallies; those not asked for are None. In a tile, each has axes (step size, lane)."""
+
+    state: State
+    diverged_at: Array
+    largest_square_drift: Array
+    accepted: Array | None
+    invalid: Array | None
+    moments: Moments | None
+    support: Array | None
+
+
+class Program(NamedTuple):
+    """All that decides the compiled code, beside the kernel and the shape of a tile."""
+
+    noise: NoiseSource
+    period: float | None = None
+    moments: bool = False
+    support: bool = False
+    draws_per_call: int = 0
+
+
+def _over_tile(function: Any, kernels: Kernel, *lane_axes: int | None) -> Any:
+    """Map `function(kernel, *per_chain, *per_lane)` over lanes and step sizes."""
+    over_lanes = jax.vmap(function, (None, 0, *lane_axes))
+    return jax.vmap(over_lanes, (row_axes(kernels), 0, *(None for _ in lane_axes)))
+
+
+def _diverged_at(kernel: Kernel, chain: Chain, limit: Array, k: Array) -> Array:
+    x = chain.state.position
+    # The gradient of log x is finite where log x is not, so U itself has to be looked at.
+    sound = jnp.isfinite(kernel.energy.smooth.value(x)) & (jnp.sum(x * x) <= limit)
+    return jnp.minimum(chain.diverged_at, jnp.where(sound, NEVER, k))
+
+
+def _step(program: Program, kernel: Kernel, chain: Chain, noise: Noise, limit: Array, k: Array) -> Chain:
+    state, info = kernel.step(chain.state, noise, k)
+    if program.period is not None:
+        state = state._replace(position=wrap(state.position, program.period))
+    chain = chain._replace(
+        # Judging the position that a step starts from shares the work of its gradient.
+        diverged_at=chain.diverged_at if kernel.scheme.metropolis else _diverged_at(kernel, chain, limit, k),
+        state=state,
+        largest_square_drift=_larger(chain.largest_square_drift, jnp.sum(info.drift**2)),
+    )
+    if info.accepted is not None and info.invalid is not None:
+        chain = chain._replace(accepted=chain.accepted + info.accepted, invalid=chain.invalid + info.invalid)
+    if (sums := chain.moments) is not None:
+        weight, offset = kernel.at(k + 1).h.astype(float), state.position - sums.origin
+        chain = chain._replace(
+            moments=Moments(
+                sums.origin,
+                sums.weight + weight,
+                sums.first + weight * offset,
+                sums.second + weight * offset**2,
+            )
+        )
+    if chain.support is not None:
+        chain = chain._replace(support=chain.support + kernel.at(k + 1).support_size(state.position))
+    return chain
+
+
+def _larger(old: Array, new: Array) -> Array:
+    return jnp.where(new > old, new, old)
+
+
+@jax.jit
+def restart_moments(chains: Chain) -> Chain:
+    return chains._replace(moments=_no_moments(chains.state.position))
+
+
+def _no_moments(position: Array) -> Moments:
+    zeros = jnp.zeros(position.shape, float)
+    return Moments(position.astype(float), zeros[..., 0], zeros, zeros)
+
+
+def square_limit(starts: np.ndarray) -> np.ndarray:
+    """The squared distance from the origin past which each chain counts as diverged."""
+    with np.errstate(over="ignore"):
+        return starts.dtype.type(DIVERGENCE_RATIO**2) * np.maximum(1, np.sum(starts**2, axis=-1).max(axis=0))
+
+
+@functools.partial(jax.jit, static_argnames="program")
+def begin(program: Program, kernels: Kernel, lanes: Lanes, starts: Array) -> Chain:
+    """A tile of chains at `starts`, of shape (step size, lane, dim)."""
+
+    def start(kernel: Kernel, x: Array, noise: Noise) -> Chain:
+        state, count = kernel.start(x, noise), jnp.int32(0) if kernel.scheme.metropolis else None
+        undefined = jnp.isnan(state.memory[0]) if kernel.scheme.metropolis else False
+        diverged_at = jnp.where(undefined, jnp.int32(0), NEVER)
+        moments = _no_moments(x) if program.moments else None
+        support = jnp.int64(0) if program.support else None
+        return Chain(state, diverged_at, jnp.zeros((), x.dtype), count, count, moments, support)
+
+    return _over_tile(start, kernels, 0)(kernels, starts, program.noise.at(lanes, Stream.MEMORY, 0))
+
+
+@functools.partial(jax.jit, static_argnames="program")
+def advance(
+    program: Program,
+    kernels: Kernel,
+    lanes: Lanes,
+    limits: Array,
+    chains: Chain,
+    span: Array,
+) -> tuple[Chain, Array]:
+    """With `span` = (first, stop, base, thin), make the iterations first <= k < stop.
+
+    The draws have shape (draw, step size, lane, dim), and draw i is the position after base + (i + 1) thin steps.
+    """
+    first, stop, base, thin = span
+    step = functools.partial(_step, program)
+
+    def body(k: Array, noise: Noise, carry: tuple[Chain, Array]) -> tuple[Chain, Array]:
+        chains, draws = carry
+        chains = _over_tile(step, kernels, 0, 0, None)(kernels, chains, noise, limits, k)
+        if program.draws_per_call:
+            # Every step overwrites the slot of the next draw, which is cheaper than a branch.
+            slot = lax.div(k - base, thin)
+            draws = lax.dynamic_update_index_in_dim(draws, chains.state.position, slot, 0)
+        return chains, draws
+
+    position = chains.state.position
+    draws = jnp.zeros((program.draws_per_call, *position.shape), position.dtype)
+    chains, draws = program.noise.loop(body, (chains, draws), lanes, Stream.STEPS, first, stop)
+    if not kernels.scheme.metropolis:
+        judged = _over_tile(_diverged_at, kernels, 0, None)(kernels, chains, limits, stop)
+        chains = chains._replace(diverged_at=judged)
+    return chains, draws

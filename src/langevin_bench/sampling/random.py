@@ -1,0 +1,69 @@
+"""Random numbers as a pure function of an address.
+
+`jax.random` numbers its draws by their place in an array, so a result would change with the batch around it.
+Here the address is the counter of Philox-2x32-10 (Salmon, Moraes, Dror and Shaw 2011), and the seed its key.
+"""
+
+import functools
+
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax
+from scipy.special import ndtri
+
+_LOW = np.uint64(0xFFFFFFFF)
+_MULTIPLIER = np.uint64(0xD256D193)
+_KEY_INCREMENT = np.uint64(0x9E3779B9)
+
+# The quantile table has 2^10 cells in each halving of the tail probability, from 2^-33 up to 1/2.
+_CELL_BITS = 10
+_SPARE_BITS = 23 - _CELL_BITS
+_FIRST_CELL = int(np.float32(2.0**-33).view(np.int32)) >> _SPARE_BITS
+
+
+def philox(key: Array, first: Array, second: Array) -> tuple[Array, Array]:
+    """Two random 32-bit words from a 32-bit key and two 32-bit counter words; arguments broadcast."""
+    # Staying in 64-bit lanes saves a conversion in each round.
+    key, first, second = (jnp.asarray(word, jnp.uint64) for word in (key, first, second))
+    for _ in range(10):
+        product = (first & _LOW) * _MULTIPLIER
+        first, second = (product >> 32) ^ key ^ second, product
+        key = key + _KEY_INCREMENT
+    return first.astype(jnp.uint32), second.astype(jnp.uint32)
+
+
+@functools.cache
+def _quantile_table() -> np.ndarray:
+    cells = np.arange(_FIRST_CELL, _FIRST_CELL + (32 << _CELL_BITS) + 2, dtype=np.int32)
+    return -ndtri((cells << _SPARE_BITS).view(np.float32).astype(float)).astype(np.float32)
+
+
+def normal32(word: Array) -> Array:
+    """A float32 normal by inverse CDF: within 1e-6 of the exact quantile, and at most 6.34 in size.
+
+    The bits of the tail probability, as a float, index a table that is finer where the quantile is steeper.
+    """
+    tail = ((word >> 1).astype(jnp.int32).astype(jnp.float32) + 0.5) * np.float32(2.0**-32)
+    bits = lax.bitcast_convert_type(tail, jnp.int32)
+    cell = ((bits >> _SPARE_BITS) - _FIRST_CELL).astype(jnp.uint32)
+    within = (bits & (2**_SPARE_BITS - 1)).astype(jnp.float32) * np.float32(2.0**-_SPARE_BITS)
+    table = jnp.asarray(_quantile_table())
+    left, right = (table.at[index].get(mode="promise_in_bounds") for index in (cell, cell + 1))
+    size = left + within * (right - left)
+    return jnp.where(word & 1 == 1, size, -size)
+
+
+def uniform32(word: Array) -> Array:
+    """A float32 uniform strictly inside (0, 1)."""
+    uniform = ((word >> 1).astype(jnp.int32).astype(jnp.float32) + 0.5) * np.float32(2.0**-31)
+    return jnp.minimum(uniform, np.float32(1 - 2.0**-24))
+
+
+def uniform64(high: Array, low: Array) -> Array:
+    """A float64 uniform strictly inside (0, 1), from 52 bits."""
+    return (high.astype(float) * 2.0**20 + (low >> 12).astype(float) + 0.5) * 2.0**-52
+
+
+def normal64(high: Array, low: Array) -> Array:
+    """A float64 normal by inverse CDF, at most 8.2 in size."""
+    return np.sqrt(2) * lax.erf_inv(2 * uniform64(high, low) - 1)

@@ -1,0 +1,121 @@
+"""Gathering what the tiles produce into the arrays of a `Run`."""
+
+import math
+
+import numpy as np
+
+from langevin_bench.kernels import Scheme
+from langevin_bench.sampling.engine import NEVER, Chain, Program
+from langevin_bench.sampling.run import Run
+from langevin_bench.sampling.tiles import Tile, require_memory
+from langevin_bench.sampling.timeline import Timeline
+
+
+def result_layout(program: Program, timeline: Timeline) -> dict[str, tuple[tuple[int, ...], np.dtype]]:
+    """The shape and type of each array's entry for one chain."""
+    dim, state = program.noise.dim, np.dtype(program.noise.dtype)
+    real, whole = np.dtype(float), np.dtype(int)
+    layout = {"final": ((dim,), state), "stuck": ((), np.dtype(bool)), "largest_drift": ((), real)}
+    layout |= dict.fromkeys(("diverged_at", "accepted", "invalid"), ((), whole))
+    if timeline.draws:
+        layout["draws"] = ((timeline.draws, dim), state)
+    if timeline.checkpoints.size:
+        layout["snapshots"] = ((timeline.checkpoints.size, dim), state)
+    if program.moments:
+        layout |= dict.fromkeys(("mean", "variance"), ((dim,), real))
+    if program.support:
+        layout["support_size"] = ((timeline.checkpoints.size + 1,), real)
+    return layout
+
+
+def require_room(program: Program, timeline: Timeline, chains: int) -> None:
+    layout = result_layout(program, timeline).values()
+    require_memory(
+        chains * sum(math.prod(shape) * dtype.itemsize for shape, dtype in layout),
+        "Use fewer chains, seeds, step sizes or checkpoints, or a larger `thin`.",
+    )
+
+
+class Recorder:
+    """Arrays with axes (step size, lane, ...). Each tile writes its own lanes, so threads need no lock."""
+
+    def __init__(self, program: Program, timeline: Timeline, rows: int, lanes: int) -> None:
+        self.timeline = timeline
+        self.arrays = {
+            name: np.zeros((rows, lanes, *shape), dtype)
+            for name, (shape, dtype) in result_layout(program, timeline).items()
+        }
+        self._checkpoint_index = {k: i for i, k in enumerate(timeline.checkpoints.tolist())}
+
+    def record(self, tile: Tile, chains: Chain, draws: object, first: int, stop: int) -> None:
+        """Keep what is due from a tile that has just gone from iteration `first` to `stop`."""
+        timeline = self.timeline
+        out = {name: array[:, tile.place] for name, array in self.arrays.items()}
+
+        def own(array: object) -> np.ndarray:
+            return np.asarray(array)[:, : tile.count]
+
+        if (last := timeline.draws_until(stop)) > (done := timeline.draws_until(first)):
+            out["draws"][:, :, done:last] = own(np.moveaxis(np.asarray(draws)[: last - done], 0, 2))
+        if (index := self._checkpoint_index.get(stop)) is not None:
+            out["snapshots"][:, :, index] = own(chains.state.position)
+            if chains.support is not None:
+                out["support_size"][:, :, index] = own(chains.support)
+        if stop == timeline.burn_in and chains.accepted is not None:
+            out["accepted"] -= own(chains.accepted)
+        if stop == timeline.stuck_since:
+            out["final"][:] = own(chains.state.position)
+        if stop < timeline.steps:
+            return
+        out["stuck"][:] = (out["final"] == own(chains.state.position)).all(axis=-1)
+        out["final"][:] = own(chains.state.position)
+        out["diverged_at"][:] = own(chains.diverged_at)
+        out["largest_drift"][:] = np.sqrt(own(chains.largest_square_drift))
+        if chains.accepted is not None:
+            out["accepted"] += own(chains.accepted)
+            out["invalid"][:] = own(chains.invalid)
+        if chains.support is not None:
+            out["support_size"][:, :, -1] = own(chains.support)
+        if chains.moments is not None:
+            origin, weight, sum_first, sum_second = map(own, chains.moments)
+            with np.errstate(all="ignore"):
+                shift = sum_first / weight[..., None]
+                out["mean"][:] = origin + shift
+                out["variance"][:] = np.maximum(sum_second / weight[..., None] - shift**2, 0)
+
+    def finish(
+        self, scheme: Scheme, step_sizes: np.ndarray, seeds: np.ndarray, draw_steps: np.ndarray
+    ) -> Run:
+        """Blank what follows each divergence, and split the lanes into seeds and chains."""
+        timeline = self.timeline
+        arrays = {name: a.reshape(len(a), len(seeds), -1, *a.shape[2:]) for name, a in self.arrays.items()}
+        diverged_at = arrays.pop("diverged_at")
+        diverged = diverged_at != NEVER
+        iterations = {
+            "draws": timeline.draw_iterations,
+            "snapshots": timeline.checkpoints,
+            "support_size": np.append(timeline.checkpoints, timeline.steps),
+        }
+        if diverged.any():
+            for name in arrays.keys() & iterations:
+                arrays[name][iterations[name] >= diverged_at[..., None]] = np.nan
+            for name in arrays.keys() & {"final", "mean", "variance"}:
+                arrays[name][diverged] = np.nan
+        accepted = arrays.pop("accepted") / (timeline.steps - timeline.burn_in)
+        return Run(
+            step_sizes=step_sizes,
+            seeds=seeds.astype(int),
+            steps=timeline.steps,
+            burn_in=timeline.burn_in,
+            final=arrays.pop("final"),
+            diverged_at=np.where(diverged, diverged_at, -1),
+            stuck=arrays.pop("stuck") & ~diverged,
+            acceptance_rate=accepted if scheme.metropolis else np.ones_like(accepted),
+            invalid_proposals=arrays.pop("invalid"),
+            largest_drift=np.where(diverged, np.inf, arrays.pop("largest_drift")),
+            oracle_calls=np.minimum(diverged_at, timeline.steps) * scheme.gradients + scheme.metropolis,
+            checkpoints=timeline.checkpoints,
+            draw_iterations=timeline.draw_iterations,
+            draw_weights=draw_steps / draw_steps.sum(axis=1, keepdims=True),
+            recorded=arrays,
+        )

@@ -1,0 +1,102 @@
+"""What a batch of chains produced."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from langevin_bench.errors import InputError
+
+_HOW_TO_RECORD = {
+    "draws": "thin=1, or a larger thinning",
+    "snapshots": "checkpoints=20, or a list of iterations",
+    "mean": "moments=True",
+    "variance": "moments=True",
+    "support_size": "support=True",
+}
+
+
+class NotRecordedError(InputError, AttributeError):
+    """A part of a run that was not asked for."""
+
+
+@dataclass(frozen=True, repr=False)
+class Run:
+    """The first three axes of each per-chain array are (step size, seed, chain).
+
+    A diverged chain is NaN from the iteration at which it diverged.
+    """
+
+    step_sizes: np.ndarray
+    seeds: np.ndarray
+    steps: int
+    burn_in: int
+    final: np.ndarray
+    """Positions after the last step: (step size, seed, chain, dim)."""
+    diverged_at: np.ndarray
+    """The first iteration at which U or the position was not finite, or the chain had run away; else -1."""
+    stuck: np.ndarray
+    """Whether a chain that did not diverge stood still for the last half of the run (50 steps at least)."""
+    acceptance_rate: np.ndarray
+    """The share of proposals accepted after the burn-in; 1 without Metropolis."""
+    invalid_proposals: np.ndarray
+    """Proposals that Metropolis rejected because U was not finite there."""
+    largest_drift: np.ndarray
+    """The largest norm of the tamed drift; infinite for a diverged chain."""
+    oracle_calls: np.ndarray
+    """Gradient evaluations, up to divergence."""
+    checkpoints: np.ndarray
+    """The iterations of `snapshots`."""
+    draw_iterations: np.ndarray
+    """The iterations of `draws`."""
+    draw_weights: np.ndarray
+    """Weights for averaging `draws`, in proportion to the step: (step size, draw). Each row sums to 1."""
+    recorded: dict[str, np.ndarray] = field(default_factory=dict)
+
+    def __repr__(self) -> str:
+        return (
+            f"Run(shape={self.final.shape}, steps={self.steps}, "
+            f"diverged={self.diverged.sum()}, stuck={self.stuck.sum()})"
+        )
+
+    @property
+    def diverged(self) -> np.ndarray:
+        return self.diverged_at >= 0
+
+    @property
+    def status(self) -> np.ndarray:
+        """'ok', 'diverged' or 'stuck' for each chain."""
+        return np.select([self.diverged, self.stuck], ["diverged", "stuck"], "ok")
+
+    @property
+    def draws(self) -> np.ndarray:
+        """Every `thin`-th position after the burn-in: (step size, seed, chain, draw, dim)."""
+        return self._get("draws")
+
+    @property
+    def snapshots(self) -> np.ndarray:
+        """Positions at the checkpoints: (step size, seed, chain, checkpoint, dim)."""
+        return self._get("snapshots")
+
+    @property
+    def mean(self) -> np.ndarray:
+        """Each chain's step-weighted mean over every step after the burn-in: (step size, seed, chain, dim)."""
+        return self._get("mean")
+
+    @property
+    def variance(self) -> np.ndarray:
+        """The variance about `mean`, over the same steps."""
+        return self._get("variance")
+
+    @property
+    def second_moment(self) -> np.ndarray:
+        return self.variance + self.mean**2
+
+    @property
+    def support_size(self) -> np.ndarray:
+        """Non-zero coordinates in the prox's output, summed up to each checkpoint and, last, over all steps."""
+        return self._get("support_size")
+
+    def _get(self, name: str) -> np.ndarray:
+        if name not in self.recorded:
+            raise NotRecordedError(f"This run kept no {name}. Sample with {_HOW_TO_RECORD[name]}.")
+        return self.recorded[name]

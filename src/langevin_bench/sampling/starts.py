@@ -1,0 +1,87 @@
+"""Where chains start."""
+
+import functools
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax
+
+from langevin_bench.arguments import real_numbers
+from langevin_bench.errors import InputError
+from langevin_bench.sampling.noise import Lanes, NoiseSource, Stream
+from langevin_bench.targets import Energy, Target
+
+_REDRAWS = 100
+
+
+@dataclass(frozen=True)
+class Start:
+    """A law for the first position. `centre` and `spread` have shape (step size, seed, chain, dim)."""
+
+    centre: np.ndarray
+    spread: np.ndarray | None = None
+    dispersed: bool = False
+
+    @classmethod
+    def of(cls, start: Any, target: Target, shape: tuple[int, ...]) -> "Start":
+        """Read a number, an array, a Gaussian `{"mean": ..., "sd": ...}`, or None for a dispersed start."""
+        if start is not None and not isinstance(start, Mapping):
+            return cls(_broadcast("start", start, shape))
+        gaussian = start if start is not None else target.start or {"mean": 0, "sd": 1}
+        if set(gaussian) != {"mean", "sd"}:
+            raise InputError(f"A Gaussian start has the keys mean and sd, not {sorted(gaussian)}.")
+        if np.min(real_numbers("start's sd", gaussian["sd"])) < 0:
+            raise InputError("The start's sd cannot be negative.")
+        mean, sd = (_broadcast(f"start's {key}", gaussian[key], shape) for key in ("mean", "sd"))
+        return cls(mean, sd, dispersed=start is None)
+
+    def draw(self, energy: Energy, lanes: Lanes, seed_index: np.ndarray) -> np.ndarray:
+        """Positions of shape (step size, lane, dim). A chain starts at the same place for every step size."""
+        centre = self.centre[:, seed_index, lanes.chain]
+        if self.spread is None:
+            return centre
+        spread = self.spread[:, seed_index, lanes.chain]
+        if self.dispersed:
+            return np.broadcast_to(_dispersed(energy, lanes, centre[0], spread[0]), centre.shape)
+        return centre + spread * np.asarray(standard_normals(lanes, centre.shape[-1]))
+
+
+def _broadcast(name: str, values: Any, shape: tuple[int, ...]) -> np.ndarray:
+    array = real_numbers(name, values)
+    chains, dim = shape[-2:]
+    if dim == 1 and array.shape == (chains,):
+        array = array[:, None]
+    try:
+        return np.broadcast_to(array, shape)
+    except ValueError:
+        raise InputError(
+            f"The {name} has shape {array.shape}. Give one number, a point of shape ({dim},), "
+            f"or a point for each chain, ({chains}, {dim})."
+        ) from None
+
+
+@functools.partial(jax.jit, static_argnames="dim")
+def standard_normals(lanes: Lanes, dim: int) -> Array:
+    """The N(0, I) draw that each lane's Gaussian start is made from, of shape (lanes, dim)."""
+    return NoiseSource(dim, precise=True).at(lanes, Stream.START, 0).normal[:, 0]
+
+
+@jax.jit
+def _dispersed(energy: Energy, lanes: Lanes, mean: Array, sd: Array) -> Array:
+    """Uniform within 2 sd of the mean, moved inside any constraint, and drawn again where U is not finite."""
+    source = NoiseSource(mean.shape[1], uniforms=mean.shape[1], precise=True)
+
+    def attempt(search: tuple[Array, Array, Array]) -> tuple[Array, Array, Array]:
+        number, x, settled = search
+        fresh = mean + sd * (4 * source.at(lanes, Stream.START, number).uniform - 2)
+        if energy.penalty is not None and energy.penalty.convex:
+            fresh = jax.vmap(energy.prox, (0, None))(fresh, jnp.finfo(float).tiny)
+        x = jnp.where(settled[:, None], x, fresh)
+        return number + 1, x, jnp.isfinite(jax.vmap(energy.value)(x))
+
+    first = (jnp.int32(0), mean, jnp.zeros(len(mean), bool))
+    return lax.while_loop(lambda search: (search[0] < _REDRAWS) & ~search[2].all(), attempt, first)[1]

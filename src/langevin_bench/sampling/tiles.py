@@ -1,0 +1,82 @@
+"""Splitting a batch of chains into tiles that fit the cache, and running the tiles on every core."""
+
+import math
+import os
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+import jax
+import numpy as np
+import psutil
+
+from langevin_bench.errors import InputError
+from langevin_bench.precision import in_float64
+from langevin_bench.sampling.noise import Lanes
+
+_CPU_TILE_NUMBERS = 2**13
+_ACCELERATOR_TILE_NUMBERS = 2**24
+_SMALLEST_USEFUL_TILE = 2**8
+_MATRIX_PRODUCT_ROWS = 64
+
+
+@dataclass(frozen=True)
+class Tile:
+    """Chains that run together. All tiles of a batch have one size, so the last may repeat a chain as padding."""
+
+    lanes: Lanes
+    seed_index: np.ndarray
+    place: slice
+
+    @property
+    def count(self) -> int:
+        """The number of chains that are not padding."""
+        return self.place.stop - self.place.start
+
+
+def workers() -> int:
+    if jax.default_backend() != "cpu":
+        return 1
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def split(seeds: np.ndarray, chains: int, rows: int, dim: int, size: int | None = None) -> list[Tile]:
+    """Tiles over all (seed, chain) pairs in order, where each chain is run at `rows` step sizes."""
+    total = len(seeds) * chains
+    size = size or _tile_size(total, rows, dim)
+    tiles = []
+    for first in range(0, total, size):
+        seed_index, chain = np.divmod(np.minimum(np.arange(first, first + size), total - 1), chains)
+        lanes = Lanes(seeds[seed_index], chain.astype(np.uint32))  # type: ignore[arg-type]
+        tiles.append(Tile(lanes, seed_index, slice(first, min(first + size, total))))
+    return tiles
+
+
+def _tile_size(total: int, rows: int, dim: int) -> int:
+    numbers = _CPU_TILE_NUMBERS if jax.default_backend() == "cpu" else _ACCELERATOR_TILE_NUMBERS
+    largest = max(numbers // (rows * dim), math.ceil(_MATRIX_PRODUCT_ROWS / rows))
+    useful = min(workers(), max(total * rows * dim // _SMALLEST_USEFUL_TILE, 1))
+    return math.ceil(total / (useful * math.ceil(total / largest / useful)))
+
+
+def run_tiles(work: Callable[[Tile, threading.Event], None], tiles: Sequence[Tile]) -> None:
+    """Call `work(tile, cancelled)` for each tile. It should return soon after `cancelled` is set."""
+    cancelled = threading.Event()
+    pool = ThreadPoolExecutor(workers())
+    try:
+        for future in [pool.submit(in_float64(work), tile, cancelled) for tile in tiles]:
+            future.result()
+    finally:
+        cancelled.set()
+        pool.shutdown(cancel_futures=True)
+
+
+def require_memory(needed_bytes: float, remedy: str) -> None:
+    """Refuse a job whose results would take more than half of the free memory."""
+    free = psutil.virtual_memory().available
+    if needed_bytes > free / 2:
+        raise InputError(
+            f"The results would take {needed_bytes / 1e9:,.1f} GB, and the limit is half of the "
+            f"{free / 1e9:.1f} GB of free memory. {remedy}"
+        )
