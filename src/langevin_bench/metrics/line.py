@@ -64,36 +64,43 @@ def _monotone_plan(x_levels: Floats, y_levels: Floats) -> tuple[np.ndarray, np.n
 def line_energy(x: Sorted, y: Sorted) -> float:
     """The mean over rows of the unbiased energy distance.
 
-    Each gap between neighbours in the pooled sample counts with the share of pairs that straddle it, so
-    only differences of the values enter.
+    The pairs across the samples are those of the pooled sample less those within each.
     """
-    total = 0.0
     n, m = x.values.shape[1], y.values.shape[1]
-    for row in range(len(x.values)):
-        pooled = np.concatenate([x.values[row], y.values[row]])
-        order = np.argsort(pooled, kind="stable")
-        i = np.cumsum(order[:-1] < n)
-        j = np.arange(1, n + m) - i
-        x_below, x_above, x_within = _cuts(x, row)
-        y_below, y_above, y_within = _cuts(y, row)
-        between = x_below.take(i) * y_above.take(j) + x_above.take(i) * y_below.take(j)
-        between /= x_above[0] * y_above[0]
-        total += np.diff(pooled.take(order)) @ (between - x_within.take(i) - y_within.take(j))
-    return 2 * float(total) / len(x.values)
-
-
-def _cuts(sample: Sorted, row: int) -> tuple[Floats, Floats, Floats]:
-    """For each cut of a row: the mass below, the mass above, and half the share of pairs that it splits."""
-    size = sample.values.shape[1]
-    if sample.weights is None:
-        below = np.arange(size + 1.0)
-        above, pairs = below[::-1].copy(), size * (size - 1.0)
+    values = np.concatenate([x.values, y.values], axis=1)
+    if x.weights is None and y.weights is None:
+        values.sort(axis=1)
+        pooled = Sorted(values, None)
+        x_pairs, y_pairs, cross_pairs = n * (n - 1.0), m * (m - 1.0), float(n * m)
     else:
-        weights = sample.weights[row]
-        below = np.append(0.0, np.cumsum(weights))
-        above = np.append(np.cumsum(weights[::-1])[::-1], 0.0)
-        pairs = distinct_pairs(weights)
-    return below, above, below * above / pairs
+        x_weights, y_weights = _row_weights(x), _row_weights(y)
+        x, y = Sorted(x.values, x_weights), Sorted(y.values, y_weights)
+        order = np.argsort(values, axis=1, kind="stable")
+        weights = np.concatenate([x_weights, y_weights], axis=1)
+        pooled = Sorted(np.take_along_axis(values, order, 1), np.take_along_axis(weights, order, 1))
+        x_pairs, y_pairs, cross_pairs = distinct_pairs(x_weights[0]), distinct_pairs(y_weights[0]), 1.0
+    x_sum, y_sum = _gap_sum(x), _gap_sum(y)
+    return 2 * ((_gap_sum(pooled) - x_sum - y_sum) / cross_pairs - x_sum / x_pairs - y_sum / y_pairs)
+
+
+def _row_weights(sample: Sorted) -> Floats:
+    if sample.weights is None:
+        return np.broadcast_to(1 / sample.values.shape[1], sample.values.shape)
+    return sample.weights
+
+
+def _gap_sum(sample: Sorted) -> float:
+    """The mean over rows of the sum of w_i w_j |z_i - z_j| over i < j, with w = 1 for equal weights.
+
+    Each gap between neighbours counts with the pairs that straddle it, so an offset does no harm.
+    """
+    gaps = np.diff(sample.values, axis=1)
+    if sample.weights is None:
+        below = np.arange(1.0, sample.values.shape[1])
+        return float(np.mean(gaps @ (below * below[::-1])))
+    below = np.cumsum(sample.weights[:, :-1], axis=1)
+    above = np.cumsum(sample.weights[:, :0:-1], axis=1)[:, ::-1]
+    return float(np.einsum("ij,ij,ij->", gaps, below, above)) / len(gaps)
 
 
 def distinct_pairs(weights: Floats) -> float:

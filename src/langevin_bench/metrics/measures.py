@@ -1,0 +1,89 @@
+"""All the metrics of one sample against one block of reference draws, sharing the work between them."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from langevin_bench.metrics.energy import pairwise_energy
+from langevin_bench.metrics.line import Sorted, line_energy, line_wasserstein, sort_rows
+from langevin_bench.metrics.samples import Floats, Sample, binary_scale, power_mean
+from langevin_bench.metrics.transport import optimal_transport
+
+Method = Literal["sorted", "transport", "pairwise", "sliced", "moments"]
+
+WASSERSTEIN_ORDERS = {"w1": 1, "w2": 2}
+MOMENT_ERRORS = ("mean_error", "sd_error", "second_moment_error")
+METRICS = (*WASSERSTEIN_ORDERS, "energy", *MOMENT_ERRORS)
+
+
+class Moments(NamedTuple):
+    """The mean and standard deviation of each coordinate, both (dim,)."""
+
+    mean: Floats
+    sd: Floats
+
+
+@dataclass
+class Cloud:
+    """A sample, and the lines (line, dim) to project it on. Its summaries are computed once, on demand."""
+
+    sample: Sample
+    directions: Floats
+    origin: Floats
+
+    @cached_property
+    def centred(self) -> Floats:
+        return self.sample.points - self.origin
+
+    @cached_property
+    def projected(self) -> Sorted:
+        return sort_rows(self.directions @ self.centred.T, self.sample.weights)
+
+    @cached_property
+    def moments(self) -> Moments:
+        scale, masses = binary_scale(self.centred), self.sample.masses
+        deviations = self.centred / scale
+        mean = masses @ deviations
+        deviations -= mean
+        return Moments(
+            self.origin + scale * mean, scale * np.sqrt(masses @ np.square(deviations, deviations))
+        )
+
+
+def choose_method(metric: str, size: int, dim: int, exact_limit: int) -> Method:
+    """How `metric` is computed for samples of `size` points."""
+    if metric in MOMENT_ERRORS:
+        return "moments"
+    if dim == 1:
+        return "sorted"
+    if size > exact_limit:
+        return "sliced"
+    return "pairwise" if metric == "energy" else "transport"
+
+
+def distance(metric: str, method: Method, x: Cloud, y: Cloud) -> float:
+    """`w1`, `w2` or `energy` between two clouds that share their lines."""
+    if method == "transport":
+        return optimal_transport(x.sample, y.sample, WASSERSTEIN_ORDERS[metric])
+    if method == "pairwise":
+        return pairwise_energy(x.sample, y.sample)
+    if metric != "energy":
+        return line_wasserstein(x.projected, y.projected, WASSERSTEIN_ORDERS[metric])
+    # A length is a fixed multiple of the mean length of its projections, so slicing adds no bias here.
+    dim = x.directions.shape[1]
+    multiple = math.sqrt(math.pi) * math.exp(math.lgamma((dim + 1) / 2) - math.lgamma(dim / 2))
+    return multiple * line_energy(x.projected, y.projected)
+
+
+def moment_error(metric: str, found: Moments, truth: Moments) -> float:
+    """The root mean square over coordinates of a relative error."""
+    if metric == "mean_error":
+        return power_mean((found.mean - truth.mean) / truth.sd, 2)
+    if metric == "sd_error":
+        return power_mean(found.sd / truth.sd - 1, 2)
+    with np.errstate(over="ignore"):
+        errors = (np.hypot(*found) / np.hypot(*truth)) ** 2 - 1
+    return power_mean(errors, 2) if np.isfinite(errors).all() else math.inf

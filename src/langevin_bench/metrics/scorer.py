@@ -1,0 +1,220 @@
+"""Score ensembles against exact draws, each metric beside what an exact sample would score."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from langevin_bench.errors import InputError, suggestion
+from langevin_bench.metrics.line import random_directions
+from langevin_bench.metrics.measures import (
+    METRICS,
+    MOMENT_ERRORS,
+    WASSERSTEIN_ORDERS,
+    Cloud,
+    Method,
+    Moments,
+    choose_method,
+    distance,
+    moment_error,
+)
+from langevin_bench.metrics.samples import Floats, Sample, as_floats, as_sample, check_count, power_mean
+from langevin_bench.metrics.scores import Scores, SeedScore, summarise
+
+
+def reference_size(size: int, seeds: int) -> int:
+    """The reference draws to supply for `seeds` ensembles of `size` points. More would not be compared."""
+    return size * max(seeds, 2)
+
+
+def score(
+    samples: ArrayLike,
+    reference_draws: ArrayLike,
+    weights: ArrayLike | None = None,
+    effective_size: ArrayLike | None = None,
+    **settings: Any,
+) -> Scores:
+    """Score (seed, n, dim) samples once. `settings` are those of `Scorer`, which suits repeated use."""
+    return Scorer(reference_draws, **settings).score(samples, weights, effective_size)
+
+
+class Scorer:
+    """Scores samples against a pool of independent exact draws, (m, dim), and remembers the noise floors.
+
+    Each seed meets its own block of the pool, so the spread over seeds includes the reference's noise.
+
+    Args:
+        metrics: any of `METRICS`.
+        moments: the exact (mean, sd) of each coordinate. Without them, those of the block stand in.
+        exact_limit: in more than one dimension, larger samples are compared along `projections` lines.
+        replicates: how many exact samples each floor rests on.
+        seed: fixes the lines, the blocks and the replicates.
+    """
+
+    def __init__(
+        self,
+        reference_draws: ArrayLike,
+        metrics: Sequence[str] = METRICS,
+        *,
+        moments: tuple[ArrayLike, ArrayLike] | None = None,
+        exact_limit: int = 512,
+        projections: int = 64,
+        replicates: int = 48,
+        seed: int = 0,
+    ) -> None:
+        if isinstance(metrics, str) or not metrics:
+            raise InputError(f"metrics must be a list of names from: {', '.join(METRICS)}.")
+        for metric in metrics:
+            if metric not in METRICS:
+                raise InputError(f"Unknown metric '{metric}'. {suggestion(metric, METRICS)}")
+        check_count(exact_limit, "exact_limit", 0)
+        check_count(projections, "projections", 1)
+        check_count(replicates, "replicates", 8)
+        check_count(seed, "seed", 0)
+        self.metrics = tuple(dict.fromkeys(metrics))
+        self._pool = as_sample(reference_draws, None, "The reference").points
+        size, dim = self._pool.shape
+        constant = np.flatnonzero(np.ptp(self._pool, axis=0) == 0)
+        if len(constant) and set(metrics) & set(MOMENT_ERRORS):
+            raise InputError(
+                f"Coordinate {constant[0]} of the reference is constant: no relative error exists."
+            )
+        self._truth = None if moments is None else _as_moments(moments, dim)
+        self._exact_limit, self._replicates, self._seed = exact_limit, replicates, seed
+        self._directions = random_directions(projections, dim, seed) if dim > 1 else np.ones((1, 1))
+        self._order = np.random.default_rng([seed, 0]).permutation(size)
+        self._pool_moments = self._cloud(Sample(self._pool)).moments
+        self._blocks: dict[int, list[Cloud]] = {}
+        self._floors: dict[tuple[int, int, int], Floats] = {}
+
+    def score(
+        self, samples: ArrayLike, weights: ArrayLike | None = None, effective_size: ArrayLike | None = None
+    ) -> Scores:
+        """Score samples of shape (seed, n, dim), in which a row that is not finite is a diverged chain.
+
+        `weights` has shape (seed, n); the floor is then that of an exact sample as large as their ESS.
+        For autocorrelated draws, pass their ESS as `effective_size`: a number, or one for each seed.
+        """
+        points = as_floats(samples, "samples")
+        dim = self._pool.shape[1]
+        if points.ndim != 3 or points.shape[2] != dim or len(points) == 0 or points.shape[1] < 2:
+            raise InputError(
+                f"samples must have shape (seed, n, {dim}), with n at least 2, to match the reference; "
+                f"it has {points.shape}. For a single sample, pass samples[None]."
+            )
+        seeds, n, _ = points.shape
+        masses = None if weights is None else as_floats(weights, "weights")
+        if masses is not None and masses.shape != (seeds, n):
+            raise InputError(f"weights must have shape {(seeds, n)}, (seed, n); it has {masses.shape}.")
+        limits = as_floats(n if effective_size is None else effective_size, "effective_size")
+        if limits.shape not in ((), (seeds,)) or not (limits > 0).all():
+            raise InputError("effective_size must be a positive number, or one for each seed.")
+        limits = np.broadcast_to(np.minimum(limits, n), seeds)
+        if (
+            len(self._pool) < reference_size(max(2, math.ceil(limits.max())), 2)
+            or len(self._pool) < 2 * seeds
+        ):
+            raise InputError(
+                f"{len(self._pool):,} reference draws are too few for a noise floor. Supply at least twice "
+                f"the effective size of a sample, and ideally {reference_size(n, seeds):,}."
+            )
+
+        blocks = self._reference_blocks(n, seeds)
+        rows = [
+            row
+            for i in range(seeds)
+            for row in self._score_seed(
+                i, points[i], None if masses is None else masses[i], limits[i], blocks[i]
+            )
+        ]
+        summary = [
+            summarise([r for r in rows if r.metric == name], self._replicates) for name in self.metrics
+        ]
+        return Scores(rows, summary)
+
+    def _score_seed(
+        self, index: int, points: Floats, weights: Floats | None, limit: float, block: Cloud
+    ) -> list[SeedScore]:
+        n = len(points)
+        alive = np.isfinite(points).all(axis=1)
+        sample = Sample(points if alive.all() else points[alive])
+        if weights is not None and alive.any():
+            sample = as_sample(sample.points, weights[alive], f"seed {index}")
+        size = float(
+            min(limit, len(sample.points) if sample.weights is None else 1 / np.sum(sample.weights**2))
+        )
+        table = np.full((3, len(self.metrics)), np.nan)
+        if len(sample.points) >= 2:
+            table[0] = self._measure(self._cloud(sample), block, n, self._truth)
+            table[1:] = self._floor(max(size, 2.0), len(block.sample.points), n)
+        share = float(np.mean(~alive))
+        rows = []
+        for metric, (value, floor, floor_sd) in zip(self.metrics, table.T.tolist(), strict=True):
+            method = self._method(metric, n)
+            lower_bound = method == "sliced" and metric in WASSERSTEIN_ORDERS
+            rows.append(SeedScore(metric, index, value, share, size, floor, floor_sd, method, lower_bound))
+        return rows
+
+    def _method(self, metric: str, n: int) -> Method:
+        # By the nominal size, so that losing chains never changes what a column means.
+        return choose_method(metric, n, self._pool.shape[1], self._exact_limit)
+
+    def _cloud(self, sample: Sample) -> Cloud:
+        return Cloud(sample, self._directions, self._pool[0])
+
+    def _measure(self, cloud: Cloud, block: Cloud, n: int, truth: Moments | None) -> list[float]:
+        return [
+            moment_error(metric, cloud.moments, truth or block.moments)
+            if metric in MOMENT_ERRORS
+            else distance(metric, self._method(metric, n), cloud, block)
+            for metric in self.metrics
+        ]
+
+    def _reference_blocks(self, n: int, seeds: int) -> list[Cloud]:
+        size = min(n, len(self._pool) // max(seeds, 2))
+        if len(self._blocks.get(size, [])) < seeds:
+            parts = self._order[: size * seeds].reshape(seeds, size)
+            self._blocks = {size: [self._cloud(Sample(self._pool[part])) for part in parts]}
+        return self._blocks[size]
+
+    def _floor(self, size: float, block_size: int, n: int) -> Floats:
+        """The floors and their sds, (2, metric), interpolated between sizes a factor of sqrt(2) apart."""
+        rung = math.floor(2 * math.log2(n / size))
+        upper = min(math.ceil(n * 2 ** (-rung / 2)), len(self._pool) - block_size)
+        lower = max(2, math.ceil(n * 2 ** (-(rung + 1) / 2)))
+        if size >= upper or lower >= upper:
+            return self._simulated_floor(upper, block_size, n)
+        share = min(1.0, (size**-0.5 - upper**-0.5) / (lower**-0.5 - upper**-0.5))
+        above, below = (self._simulated_floor(rung_size, block_size, n) for rung_size in (upper, lower))
+        return (1 - share) * above + share * below
+
+    def _simulated_floor(self, size: int, block_size: int, n: int) -> Floats:
+        key = size, block_size, n
+        if key not in self._floors:
+            rng = np.random.default_rng([self._seed, 1, *key])
+            values = np.array([self._replicate(rng, *key) for _ in range(self._replicates)])
+            mean = values.mean(axis=0)
+            sd = np.array([power_mean(column, 2) for column in (values - mean).T])
+            self._floors[key] = np.stack([mean, sd * math.sqrt(len(values) / (len(values) - 1))])
+        return self._floors[key]
+
+    def _replicate(self, rng: np.random.Generator, size: int, block_size: int, n: int) -> list[float]:
+        """The metrics of one exact sample: two disjoint parts of the pool are independent."""
+        chosen = rng.choice(len(self._pool), size + block_size, replace=False)
+        cloud, block = (self._cloud(Sample(self._pool[part])) for part in np.split(chosen, [size]))
+        if self._truth is None:
+            return self._measure(cloud, block, n, None)
+        # Against the exact moments, the pool's own error would be common to all replicates. A resample
+        # stands to the pool as an exact sample does to the truth.
+        cloud.moments = self._cloud(Sample(self._pool[rng.integers(len(self._pool), size=size)])).moments
+        return self._measure(cloud, block, n, self._pool_moments)
+
+
+def _as_moments(moments: tuple[ArrayLike, ArrayLike], dim: int) -> Moments:
+    parts = [as_floats(part, "moments") for part in moments]
+    valid = len(parts) == 2 and all(part.shape in ((), (dim,)) and np.isfinite(part).all() for part in parts)
+    if not valid or parts[1].min() <= 0:
+        raise InputError(f"moments must be (mean, sd), each a number or of shape ({dim},), with sd positive.")
+    return Moments(*(np.broadcast_to(part, dim) for part in parts))
