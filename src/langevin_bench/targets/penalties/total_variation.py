@@ -28,36 +28,41 @@ class TotalVariation(Penalty):
         return -self.weight * jnp.diff(jnp.pad(sign(jnp.diff(x), side), 1))
 
     def prox(self, x: Array, scale: Array | float) -> Array:
-        return _denoise(x, scale * self.weight)[0]
+        """Exact, by the dynamic programme of Johnson (2013), in dim^2 operations with no branch."""
+        lowest, highest = _ranges(x, jnp.asarray(scale * self.weight, x.dtype))
+
+        def follow(later: Array, limits: tuple[Array, Array]) -> tuple[Array, Array]:
+            level = jnp.clip(later, *limits)
+            return level, level
+
+        return jax.lax.scan(follow, lowest[-1], (lowest, highest), reverse=True)[1]
 
     def active_trace(self, x: Array, smoothing: Array | float) -> Array:
-        return jnp.sum(_denoise(x, smoothing * self.weight)[1] == 0) / smoothing
+        return jnp.sum(jnp.diff(self.prox(x, smoothing)) == 0) / smoothing
 
     def lipschitz(self, dim: int) -> float:
         return self.weight * math.sqrt(max(4 * dim - 6, 0))
 
 
-def _denoise(x: Array, threshold: Array | float) -> tuple[Array, Array]:
-    """The minimiser of |y - x|^2 / 2 + threshold * sum |y_{i+1} - y_i|, and the signs of its dim - 1 jumps.
+def _ranges(x: Array, t: Array) -> tuple[Array, Array]:
+    """For each i, the range to which y_{i+1} is clipped to give y_i, where y is the prox at threshold t.
 
-    As the threshold grows from 0, neighbouring pieces fuse and never part, and a jump keeps the sign that it
-    has in x until then (Friedman, Hastie, Hoefling and Tibshirani 2007). So each round levels the pieces for
-    the jumps still open, and closes every jump whose sign came out wrong. A round that closes none is the
-    last, which takes at most dim rounds for any input.
+    The least cost of coordinates 1..i, given y_i = c, has the derivative F_i(c) = c - x_i + clip(F_{i-1}(c),
+    -t, t). The range ends where F_i is -t and t, and for the last coordinate where it is 0. F_i is a nest of
+    clips of increasing lines, one pair for each k < i, so its root is the same nest of the lines' roots.
     """
+    counts, sums = jnp.arange(1, x.size + 1, dtype=x.dtype), jnp.cumsum(x)
+    reach = jnp.where(counts < x.size, t, 0)
 
-    def close_jumps(state: tuple[Array, Array, Array]) -> tuple[Array, Array, Array]:
-        jumps = state[1]
-        levels = _level_pieces(x + threshold * jnp.diff(jnp.pad(jumps, 1)), jumps != 0)
-        wrong = (jumps != 0) & (jumps * jnp.diff(levels) <= 0)
-        return levels, jnp.where(wrong, 0, jumps), jnp.any(wrong)
+    def nest(roots: tuple[Array, ...], earlier: tuple[Array, Array]) -> tuple[tuple[Array, ...], None]:
+        k, sum_to_k = earlier
+        share = 1 / jnp.maximum(counts - k, 1)
+        mean, slack = (sums - sum_to_k) * share, jnp.where(counts > k, t * share, jnp.inf)
+        return tuple(
+            jnp.clip(root, mean + (end * share - slack), mean + (end * share + slack))
+            for root, end in zip(roots, (-reach, reach), strict=True)
+        ), None
 
-    start = (x, jnp.sign(jnp.diff(x)), jnp.array(True))
-    return jax.lax.while_loop(lambda state: state[2], close_jumps, start)[:2]
-
-
-def _level_pieces(values: Array, is_jump: Array) -> Array:
-    """Each value replaced by the mean of its piece."""
-    piece = jnp.pad(jnp.cumsum(is_jump), (1, 0))
-    totals = jax.ops.segment_sum(values, piece, values.size)
-    return totals[piece] / jax.ops.segment_sum(jnp.ones_like(values), piece, values.size)[piece]
+    unclipped: tuple[Array, ...] = ((sums - reach) / counts, (sums + reach) / counts)
+    lowest, highest = jax.lax.scan(nest, unclipped, (counts[:-1], sums[:-1]), unroll=8)[0]
+    return lowest, highest
