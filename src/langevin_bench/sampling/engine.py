@@ -13,8 +13,6 @@ from langevin_bench.kernels.algorithm import row_axes
 from langevin_bench.numerics import wrap
 from langevin_bench.sampling.noise import Lanes, NoiseSource, Stream
 
-NEVER = np.iinfo(np.int32).max
-
 # A chain that is blowing up can stay finite for thousands of steps, so distance counts as divergence too.
 DIVERGENCE_RATIO = 1e12
 
@@ -32,8 +30,8 @@ class Chain(NamedTuple):
     """One chain and its tallies; those not asked for are None. In a tile, each has axes (step size, lane)."""
 
     state: State
-    diverged_at: Array
-    largest_square_drift: Array
+    watch: Array
+    """The largest squared drift so far, or -1 - k once diverged at k. Two arrays would take two passes."""
     accepted: Array | None
     invalid: Array | None
     moments: Moments | None
@@ -56,23 +54,23 @@ def _over_tile(function: Any, kernels: Kernel, *lane_axes: int | None) -> Any:
     return jax.vmap(over_lanes, (row_axes(kernels), 0, *(None for _ in lane_axes)))
 
 
-def _diverged_at(kernel: Kernel, chain: Chain, limit: Array, k: Array) -> Array:
-    x = chain.state.position
+def _watch(kernel: Kernel, chain: Chain, limit: Array, k: Array, square_drift: Array | float = 0.0) -> Array:
+    """`chain.watch`, having seen the position after k steps and the drift from there."""
+    watch, x = chain.watch, chain.state.position
+    watch = jnp.where((watch >= 0) & (square_drift > watch), square_drift, watch)
+    if kernel.scheme.metropolis:
+        return watch
     # The gradient of log x is finite where log x is not, so U itself has to be looked at.
-    sound = jnp.isfinite(kernel.energy.smooth.value(x)) & (jnp.sum(x * x) <= limit)
-    return jnp.minimum(chain.diverged_at, jnp.where(sound, NEVER, k))
+    sound = (jnp.abs(kernel.energy.smooth.value(x)) < jnp.inf) & (jnp.sum(x * x) <= limit)
+    return jnp.where(sound | (watch < 0), watch, -1.0 - k.astype(float))
 
 
 def _step(program: Program, kernel: Kernel, chain: Chain, noise: Noise, limit: Array, k: Array) -> Chain:
     state, info = kernel.step(chain.state, noise, k)
     if program.period is not None:
         state = state._replace(position=wrap(state.position, program.period))
-    chain = chain._replace(
-        # Judging the position that a step starts from shares the work of its gradient.
-        diverged_at=chain.diverged_at if kernel.scheme.metropolis else _diverged_at(kernel, chain, limit, k),
-        state=state,
-        largest_square_drift=_larger(chain.largest_square_drift, jnp.sum(info.drift**2)),
-    )
+    # Judging the position that a step starts from shares the work of its gradient.
+    chain = chain._replace(state=state, watch=_watch(kernel, chain, limit, k, jnp.sum(info.drift**2)))
     if info.accepted is not None and info.invalid is not None:
         chain = chain._replace(accepted=chain.accepted + info.accepted, invalid=chain.invalid + info.invalid)
     if (sums := chain.moments) is not None:
@@ -90,10 +88,6 @@ def _step(program: Program, kernel: Kernel, chain: Chain, noise: Noise, limit: A
     return chain
 
 
-def _larger(old: Array, new: Array) -> Array:
-    return jnp.where(new > old, new, old)
-
-
 @jax.jit
 def restart_moments(chains: Chain) -> Chain:
     return chains._replace(moments=_no_moments(chains.state.position))
@@ -104,10 +98,10 @@ def _no_moments(position: Array) -> Moments:
     return Moments(position.astype(float), zeros[..., 0], zeros, zeros)
 
 
+@np.errstate(over="ignore")
 def square_limit(starts: np.ndarray) -> np.ndarray:
     """The squared distance from the origin past which each chain counts as diverged."""
-    with np.errstate(over="ignore"):
-        return starts.dtype.type(DIVERGENCE_RATIO**2) * np.maximum(1, np.sum(starts**2, axis=-1).max(axis=0))
+    return starts.dtype.type(DIVERGENCE_RATIO**2) * np.maximum(1, np.sum(starts**2, axis=-1).max(axis=0))
 
 
 @functools.partial(jax.jit, static_argnames="program")
@@ -117,10 +111,9 @@ def begin(program: Program, kernels: Kernel, lanes: Lanes, starts: Array) -> Cha
     def start(kernel: Kernel, x: Array, noise: Noise) -> Chain:
         state, count = kernel.start(x, noise), jnp.int32(0) if kernel.scheme.metropolis else None
         undefined = jnp.isnan(state.memory[0]) if kernel.scheme.metropolis else False
-        diverged_at = jnp.where(undefined, jnp.int32(0), NEVER)
         moments = _no_moments(x) if program.moments else None
         support = jnp.int64(0) if program.support else None
-        return Chain(state, diverged_at, jnp.zeros((), x.dtype), count, count, moments, support)
+        return Chain(state, jnp.where(undefined, -1.0, 0.0).astype(float), count, count, moments, support)
 
     return _over_tile(start, kernels, 0)(kernels, starts, program.noise.at(lanes, Stream.MEMORY, 0))
 
@@ -136,7 +129,7 @@ def advance(
 ) -> tuple[Chain, Array]:
     """With `span` = (first, stop, base, thin), make the iterations first <= k < stop.
 
-    The draws have shape (draw, step size, lane, dim), and draw i is the position after base + (i + 1) thin steps.
+    The draws have shape (draw, step size, lane, dim). Draw i is the position after base + (i + 1) thin steps.
     """
     first, stop, base, thin = span
     step = functools.partial(_step, program)
@@ -153,7 +146,4 @@ def advance(
     position = chains.state.position
     draws = jnp.zeros((program.draws_per_call, *position.shape), position.dtype)
     chains, draws = program.noise.loop(body, (chains, draws), lanes, Stream.STEPS, first, stop)
-    if not kernels.scheme.metropolis:
-        judged = _over_tile(_diverged_at, kernels, 0, None)(kernels, chains, limits, stop)
-        chains = chains._replace(diverged_at=judged)
-    return chains, draws
+    return chains._replace(watch=_over_tile(_watch, kernels, 0, None)(kernels, chains, limits, stop)), draws

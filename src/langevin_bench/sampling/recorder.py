@@ -5,7 +5,8 @@ import math
 import numpy as np
 
 from langevin_bench.kernels import Scheme
-from langevin_bench.sampling.engine import NEVER, Chain, Program
+from langevin_bench.kernels.integrators import ProxAfterNoise
+from langevin_bench.sampling.engine import Chain, Program
 from langevin_bench.sampling.run import Run
 from langevin_bench.sampling.tiles import Tile, require_memory
 from langevin_bench.sampling.timeline import Timeline
@@ -15,8 +16,8 @@ def result_layout(program: Program, timeline: Timeline) -> dict[str, tuple[tuple
     """The shape and type of each array's entry for one chain."""
     dim, state = program.noise.dim, np.dtype(program.noise.dtype)
     real, whole = np.dtype(float), np.dtype(int)
-    layout = {"final": ((dim,), state), "stuck": ((), np.dtype(bool)), "largest_drift": ((), real)}
-    layout |= dict.fromkeys(("diverged_at", "accepted", "invalid"), ((), whole))
+    layout = {"final": ((dim,), state), "stuck": ((), np.dtype(bool)), "watch": ((), real)}
+    layout |= dict.fromkeys(("accepted", "invalid"), ((), whole))
     if timeline.draws:
         layout["draws"] = ((timeline.draws, dim), state)
     if timeline.checkpoints.size:
@@ -69,8 +70,7 @@ class Recorder:
             return
         out["stuck"][:] = (out["final"] == own(chains.state.position)).all(axis=-1)
         out["final"][:] = own(chains.state.position)
-        out["diverged_at"][:] = own(chains.diverged_at)
-        out["largest_drift"][:] = np.sqrt(own(chains.largest_square_drift))
+        out["watch"][:] = own(chains.watch)
         if chains.accepted is not None:
             out["accepted"] += own(chains.accepted)
             out["invalid"][:] = own(chains.invalid)
@@ -89,8 +89,9 @@ class Recorder:
         """Blank what follows each divergence, and split the lanes into seeds and chains."""
         timeline = self.timeline
         arrays = {name: a.reshape(len(a), len(seeds), -1, *a.shape[2:]) for name, a in self.arrays.items()}
-        diverged_at = arrays.pop("diverged_at")
-        diverged = diverged_at != NEVER
+        watch = arrays.pop("watch")
+        diverged = watch < 0
+        diverged_at = np.where(diverged, -1 - watch, timeline.steps + 1).astype(int)
         iterations = {
             "draws": timeline.draw_iterations,
             "snapshots": timeline.checkpoints,
@@ -102,6 +103,8 @@ class Recorder:
             for name in arrays.keys() & {"final", "mean", "variance"}:
                 arrays[name][diverged] = np.nan
         accepted = arrays.pop("accepted") / (timeline.steps - timeline.burn_in)
+        # A prox after the noise puts mass on single points, so a moving chain can come back to one.
+        has_atoms = np.bool_(isinstance(scheme.integrator, ProxAfterNoise))
         return Run(
             step_sizes=step_sizes,
             seeds=seeds.astype(int),
@@ -109,10 +112,10 @@ class Recorder:
             burn_in=timeline.burn_in,
             final=arrays.pop("final"),
             diverged_at=np.where(diverged, diverged_at, -1),
-            stuck=arrays.pop("stuck") & ~diverged,
+            stuck=arrays.pop("stuck") & ~diverged & ~has_atoms,
             acceptance_rate=accepted if scheme.metropolis else np.ones_like(accepted),
             invalid_proposals=arrays.pop("invalid"),
-            largest_drift=np.where(diverged, np.inf, arrays.pop("largest_drift")),
+            largest_drift=np.sqrt(np.where(diverged, np.inf, watch)),
             oracle_calls=np.minimum(diverged_at, timeline.steps) * scheme.gradients + scheme.metropolis,
             checkpoints=timeline.checkpoints,
             draw_iterations=timeline.draw_iterations,
