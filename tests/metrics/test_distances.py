@@ -79,12 +79,10 @@ def test_sliced_sees_a_shift_at_its_length_over_root_dim():
 
 def test_transport_runs_past_the_usual_iteration_cap():
     x, y = normals(3000, 3000, 10)
-    equal = np.ones(3000)
-    with pytest.warns(UserWarning, match="numItermax"):
-        capped = ot.emd2(equal / 3000, equal / 3000, cdist(x, y, "sqeuclidean"))
-    by_assignment, by_simplex = wasserstein(x, y), wasserstein(x, y, x_weights=equal)
-    assert by_assignment == pytest.approx(by_simplex, rel=1e-10)
-    assert by_assignment**2 < capped
+    optimum = ot.emd2([], [], cdist(x, y, "sqeuclidean"), numItermax=10**9)
+    assert wasserstein(x, y) ** 2 == pytest.approx(optimum, rel=1e-10)
+    nearly_equal = 1 + 1e-12 * np.arange(3000)  # takes the other solver
+    assert wasserstein(x, y, x_weights=nearly_equal) ** 2 == pytest.approx(optimum, rel=1e-8)
 
 
 def test_transport_refuses_a_huge_problem():
@@ -128,6 +126,9 @@ def test_tight_clusters_far_apart(dim):
     assert energy_distance(x, y) == pytest.approx(direct_energy(x, y, equal, equal), abs=1e-5)
     halves = np.mean([wasserstein(x[i::2], y[i::2]) ** 2 for i in (0, 1)])
     assert wasserstein(x, y) ** 2 == pytest.approx(halves, rel=1e-9)
+    assert wasserstein(x[:200], y[:200].repeat(2, axis=0)) == pytest.approx(
+        wasserstein(x[:200], y[:200]), rel=1e-6
+    )
 
 
 @pytest.mark.parametrize("distance", DISTANCES)

@@ -170,6 +170,7 @@ def test_contraction_covers_the_rate_of_ula_on_a_gaussian():
     fit = fit_contraction(ITERATIONS, np.hypot(mean, np.sqrt(variance) - 1), 0.1)
     assert covers(fit, 1)
     assert np.ptp(fit.interval) < 0.2
+    assert fit.in_quadrature
 
 
 @pytest.mark.parametrize(("seeds", "combine"), [(4, np.add), (8, np.hypot)])

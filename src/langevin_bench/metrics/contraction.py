@@ -21,6 +21,7 @@ from langevin_bench.metrics.samples import Floats
 
 _LEAST_POINTS = 4
 _NOTABLE_MISFIT = 0.1
+_NEGLIGIBLE_MISFIT = 1e-6
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,8 @@ class ContractionFit:
     """error ~ amplitude * (1 - rate * h)^k + floor, with an interval for the rate.
 
     Without a rate, the first four fields are None and `note` says why. Beside a rate, `note` is a warning
-    that the model fits badly, or is empty. `left_out` is as in `RateFit`.
+    that the model fits badly, or is empty. `left_out` is as in `RateFit`. With `in_quadrature`, it is the
+    squares of the two terms that add, which fitted clearly better.
     """
 
     rate: float | None
@@ -37,6 +39,7 @@ class ContractionFit:
     floor: float | None
     left_out: tuple[str | None, ...]
     note: str
+    in_quadrature: bool = False
 
 
 @dataclass(frozen=True)
@@ -54,8 +57,9 @@ def fit_contraction(
     """Fit error = C (1 - c h)^k + floor by least squares on the log error, and report c as the rate.
 
     `errors` has shape (iteration, seed), or (iteration,) for an exact curve. The interval is 95% over seeds,
-    or from the residuals for an exact curve. It also spans the rate found if the floor adds in quadrature, as
-    it does to W2, and on an exact or misfitting curve the rate of the later iterations alone.
+    or from the residuals for an exact curve. The floor of W2 adds in quadrature, so that form is fitted too,
+    and the interval spans both unless an exact curve rules one out. On an exact or misfitting curve it also
+    spans the rate of the later iterations alone.
     """
     curve = as_curve(iterations, errors, excluded, "iterations")
     if not isinstance(step_size, numbers.Real) or not 0 < step_size < np.inf:
@@ -73,7 +77,10 @@ def fit_contraction(
     means = values.mean(axis=1)
     if means[0] < 2 * means[-1]:
         return no_rate("The error does not fall by half: start further away, or run for longer.")
-    fit = _fit(k, means, 1)
+    fits = {power: _fit(k, means, power) for power in (1, 2)}
+    misfits = {power: float(np.abs(fit.residuals).max()) for power, fit in fits.items()}
+    best = 2 if misfits[2] + _NEGLIGIBLE_MISFIT < misfits[1] / 2 else 1
+    fit, misfit = fits[best], misfits[best]
     transient = int(np.sum(np.exp(fit.log_amplitude - fit.decay * k) > fit.floor / 2))
     if transient < 3:
         return no_rate("Fewer than 3 points lie above the floor: record earlier iterations.")
@@ -85,9 +92,8 @@ def fit_contraction(
         margin = t_quantile(len(k) - start - 3) * part.decay_stderr
         return part.decay - margin, part.decay + margin
 
-    # A curve that the model reproduces leaves no doubt about how its floor adds.
-    misfit = float(np.abs(fit.residuals).max())
-    powers = (1,) if misfit < 1e-6 else (1, 2)
+    # Sampling noise can favour the wrong way of adding the floor, so only an exact curve rules one out.
+    powers = [power for power in fits if not curve.exact or misfits[power] <= 2 * misfit]
     scatter = 0.0 if curve.exact else (values / means[:, None]).std(axis=1, ddof=1) / np.sqrt(values.shape[1])
     fits_badly = np.any(np.abs(fit.residuals) > _NOTABLE_MISFIT + 3 * scatter)
     later = min(transient // 2, transient - 3, len(k) - _LEAST_POINTS)
@@ -107,7 +113,7 @@ def fit_contraction(
     with np.errstate(over="ignore"):
         amplitude = float(np.exp(fit.log_amplitude))
     return ContractionFit(
-        rate(fit.decay), (rate(low), rate(high)), amplitude, fit.floor, tuple(curve.left_out), note
+        rate(fit.decay), (rate(low), rate(high)), amplitude, fit.floor, tuple(curve.left_out), note, best == 2
     )
 
 

@@ -62,9 +62,9 @@ def _distance_sum(x: Sample, y: Sample) -> float:
                 _redo_close_rows(squares, limits, x.points[rows], y.points[columns])
             if on_diagonal:
                 np.fill_diagonal(squares, 0.0)
-            tile_sum = x_masses[rows] @ np.sqrt(squares, out=squares) @ y_masses[columns]
+            tile_sum = float(x_masses[rows] @ np.sqrt(squares, out=squares) @ y_masses[columns])
             total += 2 * tile_sum if x is y and not on_diagonal else tile_sum
-    return float(total)
+    return total
 
 
 def _redo_close_rows(squares: Floats, limits: Floats, x: Floats, y: Floats) -> None:

@@ -41,13 +41,27 @@ def line_wasserstein(x: Sorted, y: Sorted, p: float) -> float:
     if x.weights is None and y.weights is None:
         if x.values.shape == y.values.shape:
             return power_mean(x.values - y.values, p)
-        i, j, masses = _monotone_plan(x.levels(0), y.levels(0))
-        return power_mean(x.values.take(i, axis=1) - y.values.take(j, axis=1), p, masses)
+        return _unequal_sizes(*sorted([x.values, y.values], key=np.size), p)
     distances = np.empty(len(x.values))
     for row in range(len(distances)):
         i, j, masses = _monotone_plan(x.levels(row), y.levels(row))
         distances[row] = power_mean(x.values[row].take(i) - y.values[row].take(j), p, masses)
     return power_mean(distances, p)
+
+
+def _unequal_sizes(few: Floats, many: Floats, p: float) -> float:
+    """W_p for equal weights. Each point of the larger sample has one partner, or two if a cut splits it."""
+    m, n = few.shape[1], many.shape[1]
+    ends = np.arange(n, n * m + 1, n)  # of the smaller sample's points, in units of 1 / (n m)
+    last = (ends - 1) // m
+    spill = ((last + 1) * m - ends)[:-1] / (n * m)
+    gaps = np.repeat(few, np.diff(last, prepend=-1), axis=1)
+    gaps -= many
+    whole = np.full(n, 1 / n)
+    whole[last[:-1]] -= spill
+    spilt = (many.take(last[:-1], axis=1) - few[:, 1:]) * (spill > 0)
+    parts = [power_mean(gaps, p, whole), power_mean(spilt, p, spill) if m > 1 else 0.0]
+    return power_mean(np.array(parts), p, np.ones(2))
 
 
 def _monotone_plan(x_levels: Floats, y_levels: Floats) -> tuple[np.ndarray, np.ndarray, Floats]:
@@ -57,7 +71,7 @@ def _monotone_plan(x_levels: Floats, y_levels: Floats) -> tuple[np.ndarray, np.n
     masses = np.diff(levels.take(order), prepend=0.0)
     from_x = order < len(x_levels)
     steps = np.flatnonzero(masses > 0)
-    i = (np.cumsum(from_x) - from_x).take(steps)
+    i: np.ndarray = (np.cumsum(from_x) - from_x).take(steps)
     return i, steps - i, masses.take(steps)
 
 

@@ -1,5 +1,6 @@
 """Checks and rescaling shared by the distances."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -58,6 +59,8 @@ def as_sample(values: ArrayLike, weights: ArrayLike | None, name: str) -> Sample
             f"The weights of {name} must be finite, non-negative and not all 0. "
             "For log weights, pass exp(log_weights - log_weights.max())."
         )
+    if masses.min() == masses.max():
+        return Sample(points)
     masses = masses / masses.max()
     masses /= masses.sum()
     return Sample(points[masses > 0], masses[masses > 0])
@@ -84,6 +87,10 @@ def binary_scale(*arrays: Floats) -> float:
 
 def power_mean(lengths: Floats, p: float, masses: Floats | None = None) -> float:
     """(sum of masses * |lengths|^p)^(1/p) without overflow. Rows, if there are several, count equally."""
+    if p == 2 and masses is None:
+        squares = float(np.vdot(lengths, lengths))
+        if 1e-200 < squares < math.inf:
+            return math.sqrt(squares / lengths.size)
     lengths = np.abs(lengths)
     largest = lengths.max()
     if largest == 0:

@@ -75,30 +75,50 @@ def optimal_transport(x: Sample, y: Sample, p: float) -> float:
         )
     scale = binary_scale(x.points, y.points)
     a, b = x.points / scale, y.points / scale
-    if n == m and x.weights is None and y.weights is None:
+    costs = _costs(a, b, p)
+    # Assignment is the faster solver, except for many points in few dimensions.
+    if n == m and x.weights is None and y.weights is None and (n <= 1024 or a.shape[1] > 3):
         from scipy.optimize import linear_sum_assignment
 
-        i, j = linear_sum_assignment(_costs(a, b, p))
+        costs -= costs.min(axis=1, keepdims=True)  # these keep the optimum, and start the search nearer it
+        costs -= costs.min(axis=0)
+        i, j = linear_sum_assignment(costs)
         masses = None
     else:
-        import ot
-
-        plan, log = ot.emd(x.masses, y.masses, _costs(a, b, p), numItermax=2**62, log=True)
-        if log["warning"] is not None:
-            raise RuntimeError(f"The transport solver did not reach the optimum: {log['warning']}")
-        i, j = np.nonzero(plan)
-        masses = plan[i, j]
+        i, j, masses = _simplex_plan(x.masses, y.masses, costs)
     return scale * power_mean(np.linalg.norm(a[i] - b[j], axis=1), p, masses)
 
 
 def _costs(a: Floats, b: Floats, p: float) -> Floats:
-    """A cost matrix with the same optimal plan as |a_i - b_j|^p."""
+    """A cost matrix, at most 1, with the same optimal plan as |a_i - b_j|^p."""
     from scipy.spatial.distance import cdist
 
+    if p == 2:  # shifting or scaling a sample keeps the plan, which is found sooner when the two overlap
+        a, b = (centred / (centred.std() or 1.0) for centred in (a - a.mean(axis=0), b - b.mean(axis=0)))
     costs = cdist(a, b, "sqeuclidean")
     costs /= costs.max() or 1.0
     costs **= p / 2
     return costs
+
+
+def _simplex_plan(supply: Floats, demand: Floats, costs: Floats) -> tuple[np.ndarray, np.ndarray, Floats]:
+    """The pairs (i, j) that the optimal plan joins, and their masses, for costs of at most 1."""
+    import ot
+
+    plan, log = ot.emd(supply, demand, costs, numItermax=2**62, log=True)
+    if log["warning"] is not None:
+        raise RuntimeError(f"The transport solver did not reach the optimum: {log['warning']}")
+    i, j = np.nonzero(plan)
+    beyond_rounding = plan[i, j] > 1e-10 * np.minimum(supply[i], demand[j])
+    i, j = i[beyond_rounding], j[beyond_rounding]
+    # The solver's precision is relative to the largest cost. If the plan has no use for the large ones, as
+    # between distant clusters, cap them: a plan that then avoids the capped pairs is optimal without the cap.
+    cap = 1e3 * costs[i, j].max()
+    if 0 < cap < 1e-3:
+        finer = _simplex_plan(supply, demand, np.minimum(costs, cap) / cap)
+        if costs[finer[:2]].max() < cap:
+            return finer
+    return i, j, plan[i, j]
 
 
 def _check_order(p: float) -> None:
