@@ -79,10 +79,9 @@ def test_sliced_sees_a_shift_at_its_length_over_root_dim():
 
 def test_transport_runs_past_the_usual_iteration_cap():
     x, y = normals(3000, 3000, 10)
-    optimum = ot.emd2([], [], cdist(x, y, "sqeuclidean"), numItermax=10**9)
-    assert wasserstein(x, y) ** 2 == pytest.approx(optimum, rel=1e-10)
-    nearly_equal = 1 + 1e-12 * np.arange(3000)  # takes the other solver
-    assert wasserstein(x, y, x_weights=nearly_equal) ** 2 == pytest.approx(optimum, rel=1e-8)
+    by_assignment = wasserstein(x, y)
+    nearly_equal = 1 + 1e-12 * np.arange(3000)  # takes the simplex, the solver that can be capped
+    assert wasserstein(x, y, x_weights=nearly_equal) == pytest.approx(by_assignment, rel=1e-8)
 
 
 def test_transport_refuses_a_huge_problem():

@@ -61,6 +61,8 @@ def limiting_slope(t: Floats, y: Floats, y_error: Floats) -> Limit:
     if negligible:
         return cautious
     interval = hull(cautious.interval, (last, math.copysign(math.inf, changes[-1])))
+    if limits[0] is not None:
+        return Limit(last, interval, "The numerical error hides whether the local slopes settle: reduce it.")
     return Limit(last, interval, "The local slopes do not settle: extend the curve.")
 
 

@@ -41,7 +41,8 @@ def line_wasserstein(x: Sorted, y: Sorted, p: float) -> float:
     if x.weights is None and y.weights is None:
         if x.values.shape == y.values.shape:
             return power_mean(x.values - y.values, p)
-        return _unequal_sizes(*sorted([x.values, y.values], key=np.size), p)
+        few, many = sorted([x.values, y.values], key=np.size)
+        return _unequal_sizes(few, many, p)
     distances = np.empty(len(x.values))
     for row in range(len(distances)):
         i, j, masses = _monotone_plan(x.levels(row), y.levels(row))
