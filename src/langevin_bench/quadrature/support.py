@@ -16,7 +16,7 @@ _MOST_PEAKS = 256
 
 
 def first_edges(log_density: LogDensity, lower: float, upper: float, hints: np.ndarray) -> np.ndarray:
-    """Panel edges that start the refinement: every power of 2, every hint and every peak that a scan finds."""
+    """The panel edges to start from: every power of 2, every hint and every peak that a scan finds."""
 
     def inside(*parts: np.ndarray) -> np.ndarray:
         return np.unique(np.clip(np.concatenate([*parts, hints, [0.0, lower, upper]]), lower, upper))

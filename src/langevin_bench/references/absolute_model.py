@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from langevin_bench.targets import Energy
 from langevin_bench.targets.penalties import L1, Group, Leading, Penalty, PiecewiseLinear, TotalVariation
 from langevin_bench.targets.probing import agree
 from langevin_bench.targets.regression import Quantile
@@ -69,7 +68,7 @@ def _quantile_terms(model: Quantile) -> Terms:
 
 
 def find_absolute_model(form: Structure) -> AbsoluteModel | None:
-    """For a quadratic or a quantile likelihood, with an l1, group, total-variation or piecewise-linear penalty."""
+    """For a quadratic or a quantile likelihood, with a penalty that is a sum of norms."""
     smooth, penalty, dim = form.energy.smooth, form.energy.penalty, form.dim
     if dim > _DIM_LIMIT:
         return None
@@ -81,7 +80,7 @@ def find_absolute_model(form: Structure) -> AbsoluteModel | None:
     if isinstance(smooth, Quantile):
         hessian, slope = np.zeros((dim, dim)), np.zeros(dim)
         terms.append(_quantile_terms(smooth))
-    elif (gradient := Structure(Energy(smooth), dim).quadratic) is not None:
+    elif (gradient := form.smooth_part.quadratic) is not None:
         hessian, slope = (gradient.dense + gradient.dense.T) / 2, gradient.offset
     else:
         return None

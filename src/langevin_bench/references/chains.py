@@ -28,6 +28,7 @@ class Chains(Protocol):
         ...
 
 
+@np.errstate(over="ignore", invalid="ignore")
 def certify(chains: Chains, dim: int, size: int, rng: np.random.Generator) -> Reference:
     """Run the chains at rising thinning until they pass, or until it is plain that they will not."""
     # R-hat is a maximum over coordinates, so its noise needs longer chains in high dimension.
@@ -49,12 +50,14 @@ def certify(chains: Chains, dim: int, size: int, rng: np.random.Generator) -> Re
         draws = np.concatenate([kept, chains.advance(length - kept.shape[1], thinning)], axis=1)
 
     failures = []
-    if not rhat < RHAT_LIMIT:
+    if not finite:
+        failures.append("The chains ran off to infinity: exp(-U) may have no finite integral.")
+    elif not rhat < RHAT_LIMIT:
         failures.append(
             "Chains from different starts disagree: the target may have separate modes, whose weights "
             "they cannot tell, or no finite integral."
         )
-    if not independent:
+    if finite and not independent:
         failures.append(f"The chains mix too slowly: {total} draws are worth {ess:.0f} independent ones.")
     if chains.divergences:
         failures.append("Some trajectories diverged, so a narrow region or a wall may be under-explored.")
@@ -63,7 +66,7 @@ def certify(chains: Chains, dim: int, size: int, rng: np.random.Generator) -> Re
     flat = draws.reshape(total, dim)
     worth = math.nan if failures else min(ess, total)
     return Reference(
-        certificate, rng.permutation(flat)[:size], Moments.of_draws(flat, worth, worth), exact=False
+        certificate, flat[rng.permutation(total)[:size]], Moments.of_draws(flat, worth, worth), exact=False
     )
 
 

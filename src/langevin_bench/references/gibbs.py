@@ -19,7 +19,7 @@ Solver = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
 def draw_precisions(rng: np.random.Generator, weights: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-    """Inverse Gaussian draws, by the method of Michael, Schucany and Haas in a form that holds as |u| -> 0."""
+    """Inverse Gaussian draws, by Michael, Schucany and Haas's method, in a form that holds at |u| = 0."""
     k = rng.standard_normal(lengths.shape) ** 2 / (2 * weights)
     scale = lengths + k + np.sqrt(k * (k + 2 * lengths))
     smaller = rng.random(lengths.shape) * (scale + lengths) <= scale
@@ -47,7 +47,9 @@ def _tridiagonal_solver(hessian: np.ndarray, rows: sparse.csr_array) -> Solver:
         bands = np.zeros((2, *right.shape))
         bands[0] = np.diag(hessian) + (squares @ t.T).T
         bands[1, :, :-1] = np.diag(hessian, 1) + (neighbours @ t.T).T
-        return linalg.solveh_banded(bands.reshape(2, -1), right.ravel(), lower=True).reshape(right.shape)
+        return linalg.solveh_banded(
+            bands.reshape(2, -1), right.ravel(), lower=True, check_finite=False
+        ).reshape(right.shape)
 
     return solve
 
@@ -84,7 +86,8 @@ class ScaleMixtureGibbs:
         curvatures, directions = np.linalg.eigh(model.hessian)
         curved = curvatures > 1e-13 * curvatures[-1]
         flat = self._rows @ directions[:, ~curved]
-        if flat.size and np.linalg.matrix_rank(flat) < flat.shape[1]:
+        falls = curvatures[0] < -1e-9 * abs(curvatures[-1])
+        if falls or (flat.size and np.linalg.matrix_rank(flat) < flat.shape[1]):
             raise InputError(
                 "The density exp(-U) cannot be normalised: U is flat or falls in some direction."
             )
@@ -102,8 +105,12 @@ class ScaleMixtureGibbs:
         # With r of covariance P about the linear term b, P^-1 r is a draw from N(P^-1 b, P^-1).
         pulls = t * self._shifts + np.sqrt(t) * rng.standard_normal(t.shape)
         right = rng.standard_normal((self.count, len(self._factor))) @ self._factor - self._model.slope
-        self._x = self._solve(t, right + (self._columns @ pulls.T).T)
+        try:
+            self._x = self._solve(t, right + (self._columns @ pulls.T).T)
+        except np.linalg.LinAlgError:  # The chains have run so far that every t has vanished.
+            self._x = np.full_like(self._x, np.nan)
 
+    @np.errstate(all="ignore")
     def advance(self, draws: int, thinning: int) -> np.ndarray:
         result = np.empty((self.count, draws, self._x.shape[1]))
         for index in range(draws):

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import astuple, dataclass
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 from jax import Array
 from scipy.special import gammaln
@@ -63,7 +64,7 @@ class _Block(Potential):
     axes: np.ndarray
 
     def value(self, x: Array) -> Array:
-        return self.energy.value(jax.numpy.asarray(self.origin).at[self.axes].set(x))
+        return self.energy.value(jnp.asarray(self.origin).at[self.axes].set(x))
 
 
 def product_sampler(
@@ -87,9 +88,12 @@ def product_sampler(
             draws[:, group] = sampler.draw(rng, size * len(group)).reshape(size, *group.shape)
         return draws
 
-    # Each block's integral carries the other blocks' share of U at the anchor.
-    at_anchor = form.values(form.anchor[None])[0]
-    log_z, table = -at_anchor, np.empty((4, form.dim))
+    # Each integral is taken relative to its group's first block at the anchor, which every copy then shares.
+    copied = form.anchor.copy()
+    for group in form.blocks:
+        copied[group] = form.anchor[group[0]]
+    at_anchor, at_copied = form.values(np.array([form.anchor, copied]))
+    log_z, table = -at_copied, np.empty((4, form.dim))
     for group, sampler in parts:
         if sampler.moments is None or sampler.log_z is None:
             return None

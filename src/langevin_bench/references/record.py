@@ -56,7 +56,7 @@ class Moments:
 
 @dataclass(frozen=True)
 class DirectSampler:
-    """A source of independent draws from a target, with what is known exactly. `error` is its quadrature's."""
+    """A source of independent draws, with what is known exactly. `error` is that of its quadrature."""
 
     method: str
     draw: Callable[[np.random.Generator, int], np.ndarray]

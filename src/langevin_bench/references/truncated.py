@@ -5,7 +5,6 @@ from scipy.special import log_ndtr, ndtri_exp
 
 from langevin_bench.references.gaussians import Normal
 from langevin_bench.references.record import DirectSampler
-from langevin_bench.targets import Energy
 from langevin_bench.targets.penalties import Box
 from langevin_bench.targets.structure import Gaussian, Structure
 
@@ -18,7 +17,7 @@ def find_boxed_gaussian(form: Structure) -> tuple[Gaussian, Box] | None:
     box = form.energy.penalty
     if not isinstance(box, Box):
         return None
-    gaussian = Structure(Energy(form.energy.smooth), form.dim).gaussian
+    gaussian = form.smooth_part.gaussian
     return None if gaussian is None else (gaussian, box)
 
 

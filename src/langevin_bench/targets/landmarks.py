@@ -1,6 +1,6 @@
 """Places where a potential may hide a feature, read from its traced program.
 
-A far mode or a narrow bump leaves no trace in floating point outside a small region, so random probes miss it.
+A far mode or a narrow bump leaves no trace in floating point outside a small region, so probes miss it.
 It can only switch on through an operation that saturates: an exponential, a maximum, a comparison. The
 landmarks are the extrema of the operands of those operations, such as the centres of a mixture's components.
 """
@@ -16,10 +16,13 @@ from jax.extend.core import ClosedJaxpr, Literal
 from scipy.optimize import minimize
 
 from langevin_bench.targets.potentials import Potential
+from langevin_bench.targets.regression import LeastSquares, Logistic, Quantile
 
 _SATURATING = frozenset(
-    ("exp", "exp2", "expm1", "logistic", "tanh", "erf", "erfc", "lt", "le", "gt", "ge")
-    + ("max", "min", "reduce_max", "reduce_min", "clamp")
+    (
+        *("exp", "exp2", "expm1", "logistic", "tanh", "erf", "erfc", "lt", "le", "gt", "ge"),
+        *("max", "min", "reduce_max", "reduce_min", "clamp"),
+    )
 )
 _INNER_PROGRAM = {"jit": "jaxpr", "custom_jvp_call": "call_jaxpr"}
 _PER_OPERAND = 64
@@ -61,7 +64,7 @@ def _run(program: ClosedJaxpr, arguments: Sequence[Any], operands: list[Array]) 
         else:
             alone = jaxpr.replace(
                 constvars=[],
-                invars=[v for v in dict.fromkeys(v for v in equation.invars if not isinstance(v, Literal))],
+                invars=list(dict.fromkeys(v for v in equation.invars if not isinstance(v, Literal))),
                 outvars=equation.outvars,
                 eqns=[equation],
                 debug_info=jaxpr.debug_info.with_unknown_names(),
@@ -88,7 +91,8 @@ _all_operands = jax.jit(jax.vmap(_operands, in_axes=(None, 0)))
 def find_landmarks(potential: Potential, dim: int) -> np.ndarray:
     """The landmarks, (count, dim). Call with 64-bit types enabled."""
     start, step = np.random.default_rng(3).uniform(0.1, 0.9, (2, dim))
-    if jax.eval_shape(_operands, potential, start).size == 0:
+    convex = isinstance(potential, LeastSquares | Logistic | Quantile)
+    if convex or jax.eval_shape(_operands, potential, start).size == 0:
         return np.empty((0, dim))
     below, middle, above = np.asarray(_all_operands(potential, start + np.outer([-1, 0, 1], step)))
     with np.errstate(invalid="ignore"):

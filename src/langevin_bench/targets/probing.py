@@ -110,7 +110,9 @@ def group_identical(function: BatchMap, points: np.ndarray, labels: np.ndarray) 
         tiled[:, left] = points[:, None, left[0]]
         images = np.nan_to_num(function(tiled), nan=np.inf, posinf=np.inf, neginf=-np.inf)
         while len(left):
-            same = agree(images[:, left], images[:, left[:1]]).all(axis=(0, 2))
+            same = np.ones(len(left), dtype=bool)
+            for rows in (images[::64], images):  # a few probes rule most blocks out cheaply
+                same[same] = agree(rows[:, left[same]], rows[:, left[:1]]).all(axis=(0, 2))
             groups.append(left[same])
             left = left[~same]
     return groups

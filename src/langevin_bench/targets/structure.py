@@ -26,7 +26,7 @@ from langevin_bench.targets.target import Target
 
 @dataclass(frozen=True)
 class Gaussian:
-    """A normal law. A diagonal precision is held as its diagonal, of shape (dim,); any other is (dim, dim)."""
+    """A normal law. The precision is (dim, dim), or if it is diagonal, its diagonal, (dim,)."""
 
     mean: np.ndarray
     precision: np.ndarray
@@ -48,7 +48,7 @@ def _values_on(energy: Energy, origin: Array, axes: Array, coordinates: Array) -
     return jax.vmap(value)(coordinates)
 
 
-def in_batches(function: Callable[[np.ndarray], Any], rows: np.ndarray, batch: int) -> Any:
+def _in_batches(function: Callable[[np.ndarray], Any], rows: np.ndarray, batch: int) -> Any:
     """Apply a compiled function to `rows` in padded batches of one size, so that it compiles once."""
     padded = np.concatenate([rows, np.repeat(rows[-1:], -len(rows) % batch, axis=0)])
     results = [function(padded[start : start + batch]) for start in range(0, len(padded), batch)]
@@ -61,10 +61,20 @@ class Structure:
     def __init__(self, energy: Energy, dim: int, period: float | None = None) -> None:
         self.energy, self.dim, self.period = energy, dim, period
 
+    @functools.cached_property
+    def smooth_part(self) -> "Structure":
+        """The structure of U without its penalty."""
+        return Structure(Energy(self.energy.smooth), self.dim, self.period)
+
+    @functools.cached_property
+    def _on_device(self) -> Energy:
+        return jax.device_put(self.energy)
+
     @in_float64
     def evaluate(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """U, (n,), with inf for NaN, and its gradient, (n, dim), at points (n, dim)."""
-        values, gradients = in_batches(functools.partial(_values_and_gradients, self.energy), points, 32)
+        oracle = functools.partial(_values_and_gradients, self._on_device)
+        values, gradients = _in_batches(oracle, points, 1 if len(points) == 1 and self.dim > 8 else 32)
         return np.where(np.isnan(values), np.inf, values), gradients
 
     def values(self, points: np.ndarray) -> np.ndarray:
@@ -76,8 +86,8 @@ class Structure:
     @in_float64
     def values_on(self, origin: np.ndarray, axes: list[int], coordinates: np.ndarray) -> np.ndarray:
         """U, (n,), at `origin` with its entries `axes` replaced by each row of `coordinates`, (n, axes)."""
-        section = functools.partial(_values_on, self.energy, jnp.asarray(origin), jnp.asarray(axes))
-        return in_batches(section, coordinates, int(np.clip(2**18 // self.dim, 64, 4096)))
+        section = functools.partial(_values_on, self._on_device, jnp.asarray(origin), jnp.asarray(axes))
+        return _in_batches(section, coordinates, int(np.clip(2**18 // self.dim, 64, 4096)))
 
     def descend(self, start: np.ndarray) -> np.ndarray:
         """A local minimum of U near `start`, roughly."""
@@ -121,8 +131,9 @@ class Structure:
 
     @functools.cached_property
     def has_walls(self) -> bool:
-        """Whether U is infinite or NaN at some probe."""
-        return not np.isfinite(self.values(self.points)).all()
+        """Whether U is infinite or NaN at some probe, other than by overflowing with its gradient."""
+        values, gradients = self.evaluate(self.points)
+        return not (np.isfinite(values) | np.isinf(gradients).any(axis=1)).all()
 
     @functools.cached_property
     def quadratic(self) -> Affine | None:
@@ -165,8 +176,11 @@ class Structure:
         if labels.max() == 0 or not self._adds_up(labels):
             return [np.arange(self.dim)[None]]
         groups = probing.group_identical(self.gradients, self.points, labels)
-        # Gradients do not show where a wall stands, so walled blocks are never taken for copies.
-        if self.has_walls or not self._exchangeable(groups):
+        # Gradients do not show where a wall stands. Only a separable penalty's are known to be all alike.
+        walled = self.has_walls
+        if walled and self.energy.penalty is not None and self.energy.penalty.separable:
+            walled = self.smooth_part.has_walls
+        if walled or not self._exchangeable(groups):
             return [block[None] for group in groups for block in group]
         return groups
 
