@@ -91,7 +91,8 @@ class Algorithm:
         ignores_penalty = scheme.drift == "smooth" and not scheme.integrator_takes_prox
         if not scheme.metropolis and (scheme.drift == "none" or (ignores_penalty and target.energy.penalty)):
             raise UnsupportedError(
-                f"With `drift: {scheme.drift}` and no Metropolis step, {self.name} ignores part of {target.name}."
+                f"With `drift: {scheme.drift}` and no Metropolis step, "
+                f"{self.name} ignores part of {target.name}."
             )
         try:
             drift = _trace_drift.eval_shape(kernels, jax.ShapeDtypeStruct((target.dim,), float))

@@ -130,7 +130,7 @@ class RandomizedMidpoint(Integrator):
 
 @dataclass(frozen=True)
 class SKROCK(Integrator):
-    """Chebyshev stages that stay stable for steps near 2 stages^2 / L (Pereyra, Vargas Mieles, Zygalakis 2020)."""
+    """Chebyshev stages, stable for steps near 2 stages^2 / L (Pereyra, Vargas Mieles and Zygalakis 2020)."""
 
     stages: int = 10
     damping: float = 0.05
@@ -159,6 +159,36 @@ class SKROCK(Integrator):
         return Move(last, drift)
 
 
+@dataclass(frozen=True)
+class Leapfrog(Integrator):
+    """The proposal of Hamiltonian Monte Carlo: `stages` leapfrog steps of length about sqrt(2h).
+
+    The length varies by up to 20% between trajectories, since a fixed one can return to where it began.
+    """
+
+    stages: int = 10
+    uniforms = 1
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.stages, int) and 1 <= self.stages <= 1000):
+            raise InputError(f"stages must be a whole number from 1 to 1000, not {self.stages!r}.")
+
+    @property
+    def gradients(self) -> int:
+        return self.stages
+
+    def flight(self, kernel: Kernel, x: Array, drift: Array, noise: Noise) -> tuple[Array, Array, Array]:
+        """The last position, the momentum before the closing half kick, and the length of a step."""
+        length = kernel.sd * (0.8 + 0.4 * noise.uniform[0].astype(x.dtype))
+
+        def leap(_: Array, pair: tuple[Array, Array]) -> tuple[Array, Array]:
+            momentum = pair[1] - length * kernel.drift(pair[0])
+            return pair[0] + length * momentum, momentum
+
+        momentum = noise.normal[0] - length * drift / 2
+        return *lax.fori_loop(1, self.stages, leap, (x + length * momentum, momentum)), length
+
+
 INTEGRATORS: dict[str, type[Integrator]] = {
     "euler": GaussianStep,
     "prox_before_noise": ProxBeforeNoise,
@@ -166,4 +196,5 @@ INTEGRATORS: dict[str, type[Integrator]] = {
     "leimkuhler_matthews": LeimkuhlerMatthews,
     "randomized_midpoint": RandomizedMidpoint,
     "skrock": SKROCK,
+    "leapfrog": Leapfrog,
 }

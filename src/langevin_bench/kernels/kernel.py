@@ -15,6 +15,7 @@ from langevin_bench.formula import Formula
 from langevin_bench.kernels.integrators import (
     GaussianStep,
     Integrator,
+    Leapfrog,
     Noise,
     ProxAfterNoise,
     ProxBeforeNoise,
@@ -39,7 +40,12 @@ class Scheme:
     schedule: Formula | None = None
 
     def __post_init__(self) -> None:
-        if self.metropolis and (reason := self.why_no_density()):
+        hamiltonian = isinstance(self.integrator, Leapfrog)
+        if hamiltonian and not (self.metropolis and self.running_quantile is None):
+            raise UnsupportedError(
+                "The leapfrog integrator needs `metropolis: true`, and no running quantile."
+            )
+        if self.metropolis and not hamiltonian and (reason := self.why_no_density()):
             raise UnsupportedError(f"Metropolis needs the proposal's density, but {reason}.")
         if self.integrator_takes_prox and self.drift != "smooth":
             raise UnsupportedError("A proximal integrator applies the penalty itself. Set `drift: smooth`.")
@@ -91,7 +97,7 @@ class State(NamedTuple):
 
 
 class Info(NamedTuple):
-    """What a step reports. Only Metropolis fills the last two; `invalid` marks a proposal with no finite U."""
+    """What a step reports. Only Metropolis fills the last two. `invalid`: the proposal had no finite U."""
 
     drift: Array
     accepted: Array | None = None
@@ -151,13 +157,23 @@ class Kernel:
     def evaluate(self, x: Array) -> Point:
         return Point(x, self.energy.value(x), self.field(x))
 
+    def read(self, point: Point) -> tuple[Array, Array]:
+        """U and the untamed drift from what `evaluate` kept. A level of annealing blends its start in here."""
+        return point.value, point.field
+
     def propose(self, here: Point, noise: Noise) -> Proposal:
-        """One Gaussian step with its Metropolis log ratio, which always uses the true U."""
-        normal = noise.normal[0]
-        there = self.evaluate(self.mean(here.position, here.field) + self.sd * normal)
-        back = (here.position - self.mean(there.position, there.field)) * (1 / self.sd)
-        log_ratio = here.value - there.value + jnp.sum(normal**2 - back**2) / 2
-        return Proposal(there, self.tame(here.field, here.position), log_ratio)
+        """One Gaussian step or leapfrog flight with its Metropolis log ratio, which always uses the true U."""
+        normal, (value, g) = noise.normal[0], self.read(here)
+        drift = self.tame(g, here.position)
+        if isinstance(self.scheme.integrator, Leapfrog):
+            end, momentum, length = self.scheme.integrator.flight(self, here.position, drift, noise)
+            new_value, new_g = self.read(there := self.evaluate(end))
+            back = momentum - length * self.tame(new_g, end) / 2
+        else:
+            there = self.evaluate(self.mean(here.position, g) + self.sd * normal)
+            new_value, new_g = self.read(there)
+            back = (here.position - self.mean(there.position, new_g)) * (1 / self.sd)
+        return Proposal(there, drift, value - new_value + jnp.sum(normal**2 - back**2) / 2)
 
     def metropolis_step(self, here: Point, noise: Noise) -> tuple[Point, Info]:
         there, drift, log_ratio = self.propose(here, noise)

@@ -17,7 +17,7 @@ class Window(NamedTuple):
 
 @dataclass(frozen=True)
 class RunningQuantile:
-    """The `level` quantile of the last `window` values, interpolated linearly; 1 for the first `warm_up` steps."""
+    """The interpolated `level` quantile of the last `window` values; 1 for the first `warm_up` steps."""
 
     level: float
     window: int

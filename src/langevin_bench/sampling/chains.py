@@ -50,6 +50,7 @@ class Batch:
         lanes, timeline = len(self.seeds) * self.chains, self.timeline
         recorder = Recorder(self.program, timeline, len(self.kernels.h), lanes)
         kernels = jax.device_put(with_precision(self.kernels, self.program.noise.dtype))
+        advance = tiles.compiled_for_tiles(engine.advance, self.target.dim, "program")
         with progress_bar(self.label, lanes * timeline.steps, progress) as advance_bar:
 
             def work(tile: tiles.Tile, cancelled: threading.Event) -> None:
@@ -65,9 +66,7 @@ class Batch:
                     span = np.array(
                         [first, stop, timeline.burn_in + timeline.draws_until(first) * thin, thin]
                     )
-                    chains, draws = engine.advance(
-                        self.program, kernels, *fixed, chains, span.astype(np.int32)
-                    )
+                    chains, draws = advance(self.program, kernels, *fixed, chains, span.astype(np.int32))
                     recorder.record(tile, jax.block_until_ready(chains), draws, first, stop)
                     if stop == timeline.burn_in and self.program.moments:
                         chains = engine.restart_moments(chains)

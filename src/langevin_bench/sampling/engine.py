@@ -118,7 +118,6 @@ def begin(program: Program, kernels: Kernel, lanes: Lanes, starts: Array) -> Cha
     return _over_tile(start, kernels, 0)(kernels, starts, program.noise.at(lanes, Stream.MEMORY, 0))
 
 
-@functools.partial(jax.jit, static_argnames="program")
 def advance(
     program: Program,
     kernels: Kernel,

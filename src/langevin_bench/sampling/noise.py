@@ -24,6 +24,8 @@ class Stream(enum.IntEnum):
     STEPS = 0
     START = 2
     MEMORY = 4
+    PILOT = 10
+    REVERSE = 12
 
 
 class Lanes(NamedTuple):
@@ -59,7 +61,8 @@ class NoiseSource:
     def require_addresses(self, chains: int) -> None:
         if chains * max(self.normals * self.dim, self.uniforms) > 2**_STREAM_SHIFT:
             raise InputError(
-                f"One seed gives at most {2**_STREAM_SHIFT:,} random numbers a step. Use fewer chains and more seeds."
+                f"One seed gives at most {2**_STREAM_SHIFT:,} random numbers a step. "
+                "Use fewer chains and more seeds."
             )
 
     def at(self, lanes: Lanes, stream: int | Array, k: int | Array) -> Noise:
@@ -99,17 +102,21 @@ class NoiseSource:
 
     def _block(self, lanes: Lanes, stream: int | Array, top: Array, rows: int) -> Noise:
         def draw(width: int, stream: int | Array, single: Callable, double: Callable) -> Array:
-            place = lanes.chain[:, None] * width + jnp.arange(width, dtype=jnp.uint32)
-            address = place | (jnp.asarray(stream, jnp.uint32) << _STREAM_SHIFT)
-            row = (top + jnp.arange(rows, dtype=jnp.int32))[:, None, None]
-            words = random.philox(lanes.seed[:, None], row, address)
+            def generate() -> Array:
+                place = lanes.chain[:, None] * width + jnp.arange(width, dtype=jnp.uint32)
+                address = place | (jnp.asarray(stream, jnp.uint32) << _STREAM_SHIFT)
+                row = (top + jnp.arange(rows, dtype=jnp.int32))[:, None, None]
+                return _join(*random.philox(lanes.seed[:, None], row, address))
+
+            bits = jnp.zeros((rows, lanes.seed.size, width), jnp.uint64)
+            if width:
+                # The branch is always taken. It stops XLA from fusing the generator with what follows,
+                # into one loop that is too long to pipeline.
+                bits = lax.cond(top >= 0, generate, lambda: bits)
+            words = bits.astype(jnp.uint32), (bits >> 32).astype(jnp.uint32)
             if self.precise:
                 return double(*words)
-            # Two steps travel in one word: XLA would run the generator once for each separate output.
-            even, odd = (
-                lax.bitcast_convert_type(single(word), jnp.uint32).astype(jnp.uint64) for word in words
-            )
-            return even | (odd << 32)
+            return _join(*(lax.bitcast_convert_type(single(word), jnp.uint32) for word in words))
 
         return Noise(
             draw(self.normals * self.dim, stream, random.normal32, random.normal64),
@@ -126,3 +133,8 @@ class NoiseSource:
 
         normal = read(block.normal).astype(self.dtype)
         return Noise(normal.reshape(len(normal), self.normals, self.dim), read(block.uniform))
+
+
+def _join(low: Array, high: Array) -> Array:
+    """Two words as one, because XLA would repeat their shared work for each separate output."""
+    return low.astype(jnp.uint64) | (high.astype(jnp.uint64) << 32)

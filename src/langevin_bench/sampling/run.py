@@ -79,7 +79,7 @@ class Run:
 
     @property
     def mean(self) -> np.ndarray:
-        """Each chain's step-weighted mean over every step after the burn-in: (step size, seed, chain, dim)."""
+        """The step-weighted mean over all steps after the burn-in: (step size, seed, chain, dim)."""
         return self._get("mean")
 
     @property
@@ -93,7 +93,7 @@ class Run:
 
     @property
     def support_size(self) -> np.ndarray:
-        """Non-zero coordinates in the prox's output, summed up to each checkpoint and, last, over all steps."""
+        """Non-zero coordinates in the prox's output, summed to each checkpoint and then to the end."""
         return self._get("support_size")
 
     def _get(self, name: str) -> np.ndarray:

@@ -1,11 +1,13 @@
 """Splitting a batch of chains into tiles that fit the cache, and running the tiles on every core."""
 
+import functools
 import math
 import os
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from typing import Any
 
 import jax
 import numpy as np
@@ -19,11 +21,12 @@ _CPU_TILE_NUMBERS = 2**13
 _ACCELERATOR_TILE_NUMBERS = 2**24
 _SMALLEST_USEFUL_TILE = 2**8
 _MATRIX_PRODUCT_ROWS = 64
+_SHORTEST_LIBRARY_SUM = 12  # XLA's library call for a sum costs more than it saves on fewer terms.
 
 
 @dataclass(frozen=True)
 class Tile:
-    """Chains that run together. All tiles of a batch have one size, so the last may repeat a chain as padding."""
+    """Chains that run together. The tiles of a batch have one size, so the last may be padded."""
 
     lanes: Lanes
     seed_index: np.ndarray
@@ -70,6 +73,19 @@ def run_tiles(work: Callable[[Tile, threading.Event], None], tiles: Sequence[Til
     finally:
         cancelled.set()
         pool.shutdown(cancel_futures=True)
+
+
+@functools.cache
+def compiled_for_tiles(function: Callable[..., Any], dim: int, static: str) -> Callable[..., Any]:
+    """`jax.jit(function)`, tuned for one tile on one core. `static` names its static argument."""
+    options: dict[str, Any] = {
+        "xla_cpu_prefer_vector_width": 512,
+        # The tiles already fill the cores, and XLA's own threads would only compete with them.
+        "xla_disable_hlo_passes": "cpu-parallel-task-assigner",
+    }
+    if dim < _SHORTEST_LIBRARY_SUM:
+        options["xla_cpu_experimental_ynn_fusion_type"] = ""
+    return jax.jit(function, static_argnames=static, compiler_options=options)
 
 
 def require_memory(needed_bytes: float, remedy: str) -> None:
