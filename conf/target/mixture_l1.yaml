@@ -18,4 +18,4 @@ constants:
   growth_c_f: maximum(1, sqrt(dim) * abs(centre)) / sd**2
   growth_p_f: 1
   smoothness_f: .inf
-  log_z_f: dim * log(2 * pi * sd**2) / 2
+  log_z_f: dim * log(2 * pi * sd**2) / 2 + log(share + (1 - share))

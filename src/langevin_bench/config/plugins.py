@@ -17,7 +17,7 @@ _IMPORT_LOCK = threading.RLock()
 
 
 def load_plugin(dotted: str, config: Config) -> Any:
-    """The object `name` of `file.py` for `file.name`. The file is run afresh, so that an edit always counts."""
+    """For `file.name`, the object `name` of `file.py`, which is run afresh so that an edit always counts."""
     path, attribute = _locate(dotted, config), dotted.rpartition(".")[2]
     module = types.ModuleType(f"langevin_bench_plugin_{path.stem}")
     module.__file__ = str(path)

@@ -10,8 +10,9 @@ from langevin_bench.config.compose import Config, validate
 from langevin_bench.config.plugins import load_plugin, plugin_files
 from langevin_bench.config.target_constants import target_constants
 from langevin_bench.config.target_data import data_path, simulated_model, table_model
+from langevin_bench.config.target_layers import file_layers
 from langevin_bench.config.target_schema import FunctionSchema, PenaltySchema, TargetSchema
-from langevin_bench.errors import InputError
+from langevin_bench.errors import InputError, suggestion
 from langevin_bench.formula import Formula
 from langevin_bench.precision import in_float64
 from langevin_bench.targets import Target
@@ -24,9 +25,11 @@ def build_target(config: Config) -> Target:
     """The target that `config` describes, or an error that names the file and the cause."""
     schema = validate(TargetSchema, config)
     try:
+        _refuse_stray_params(config, schema)
         return _build(config, schema)
     except InputError as error:
-        raise InputError(f"{config.source}: {error}") from error.__cause__
+        cause = str(error).removeprefix(f"{config.source}: ")
+        raise InputError(f"{config.source}: {cause}") from error.__cause__
 
 
 def target_files(config: Config) -> list[Path]:
@@ -56,21 +59,29 @@ def _build(config: Config, schema: TargetSchema) -> Target:
     if model is not None:
         model.require_proper(penalty)
         penalty = model.restrict(penalty)
+    computed = model.likelihood.constants() if model else {}
+    constants, notes = target_constants(config, schema, penalty, names, computed)
     return Target(
         dim,
         _smooth(schema, config) if model is None else model.likelihood,
         penalty,
-        constants=target_constants(
-            config, schema, penalty, names, model.likelihood.constants() if model else {}
-        ),
+        constants=constants,
         name=config.name,
         label=schema.label,
         coordinates=model.coordinates if model else None,
         period=Formula(schema.period).number(names) if isinstance(schema.period, str) else schema.period,
         start=schema.start.model_dump() if schema.start else None,
         model=model,
-        notes=model.notes if model else (),
+        notes=(*(model.notes if model else ()), *notes),
     )
+
+
+def _refuse_stray_params(config: Config, schema: TargetSchema) -> None:
+    """A param that an override adds and `smooth` does not read is a misspelling."""
+    if isinstance(schema.smooth, str):
+        known = {*file_layers(config)[-1].target["params"], *Formula(schema.smooth).variables} - {"x", "dim"}
+        for name in sorted(set(schema.params) - known):
+            raise InputError(f"unknown key 'params.{name}'. {suggestion(name, known) if known else ''}")
 
 
 def _dim(dim: int | str | None, names: Mapping[str, Any]) -> int:

@@ -1,6 +1,8 @@
 """The data keys of a target config become a model of data."""
 
+import dataclasses
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -41,17 +43,24 @@ def simulated_model(schema: TargetSchema, dim: int) -> DataModel:
 
 
 def table_model(schema: TargetSchema, path: Path) -> DataModel:
-    assert schema.response is not None
     table = read_table(path)
+    model = _fit(schema, table)
+    return dataclasses.replace(model, notes=(*table.notes, *model.notes))
+
+
+def _fit(schema: TargetSchema, table: Table) -> DataModel:
+    assert schema.response is not None
     response, *ignored = (table.find(name) for name in (schema.response, *schema.ignore))
     columns = [name for name in table.columns if name != response and name not in ignored]
     if not columns:
-        raise InputError(f"{path.name} has no column to predict '{response}' from.")
+        raise InputError(f"{table.path.name} has no column to predict '{response}' from.")
     remedy = "To leave a column out, list it under `ignore`."
     x = _varying(table, columns, remedy)
     if schema.likelihood == "logistic":
         return logistic_model(columns, x, *_classes(table, response))
-    y = _varying(table, [response], "For a response of two classes, set likelihood=logistic.")[:, 0]
+    y = _varying(table, [response], "Choose another response, or for two classes set likelihood=logistic.")[
+        :, 0
+    ]
     if schema.quantile is not None:
         return quantile_model(columns, x, y, schema.noise, schema.quantile)
     return gaussian_model(columns, x, y, schema.noise)
@@ -66,8 +75,8 @@ def _varying(table: Table, columns: list[str], remedy: str) -> np.ndarray:
 
 
 def _classes(table: Table, response: str) -> tuple[np.ndarray, str]:
-    """Whether each row is in class 1, which is the larger number or the later word, and a note that says so."""
-    labels = table.labels(response)
+    """Whether each row is in class 1 (the larger number or the later word), and a note that says so."""
+    labels: list[Any] = table.labels(response)
     classes = sorted(set(labels), key=lambda label: label.casefold() if isinstance(label, str) else label)
     shown = [repr(label) if isinstance(label, str) else f"{label:g}" for label in classes]
     if len(classes) != 2:

@@ -64,7 +64,7 @@ class PenaltySchema(_Section):
     lower: float | None = None
     upper: float | None = None
     a: Annotated[FiniteFloat, Field(gt=1)] | None = None
-    params: dict[str, Numbers] = {}
+    params: dict[str, Numbers] = Field(default_factory=dict)
 
     @property
     def is_plugin(self) -> bool:
@@ -72,7 +72,8 @@ class PenaltySchema(_Section):
 
     @property
     def arguments(self) -> dict[str, Any]:
-        return self.model_dump(exclude={"kind", "params"}, exclude_none=True) | self.params
+        unused = {"kind", "params", *(["weight"] if self.kind == "box" else [])}  # No weight changes a box.
+        return self.model_dump(exclude=unused, exclude_none=True) | self.params
 
     @model_validator(mode="after")
     def _fits_its_kind(self) -> Self:
@@ -112,17 +113,17 @@ class TargetSchema(Schema):
     label: str | None = None
     description: str = ""
     dim: Annotated[StrictInt, Field(ge=1)] | str | None = None
-    params: dict[str, Numbers] = {}
-    requires: list[str] = []
+    params: dict[str, Numbers] = Field(default_factory=dict)
+    requires: list[str] = Field(default_factory=list)
     smooth: str | FunctionSchema | None = None
     penalty: PenaltySchema | None = None
-    constants: dict[str, float | str | None] = {}
+    constants: dict[str, float | str | None] = Field(default_factory=dict)
     period: Positive | str | None = None
     start: StartSchema | None = None
 
     data: str | None = None
     response: str | None = None
-    ignore: list[str] = []
+    ignore: list[str] = Field(default_factory=list)
     likelihood: Literal["gaussian", "logistic", "quantile"] | None = None
     noise: Positive | None = None
     quantile: Annotated[float, Field(gt=0, lt=1)] | None = None
@@ -141,6 +142,11 @@ class TargetSchema(Schema):
                 raise ValueError(f"unknown key '{key}'. {suggestion(str(key), [*cls.model_fields, *params])}")
         lifted = {key: values.pop(key) for key in params if key in values and key not in cls.model_fields}
         return values | {"params": params | lifted}
+
+    @field_validator("ignore", "requires", mode="before")
+    @classmethod
+    def _one_or_several(cls, value: Any) -> Any:
+        return value if isinstance(value, list) else [value]
 
     @field_validator("dim", mode="before")
     @classmethod
@@ -204,7 +210,10 @@ class TargetSchema(Schema):
         for name in {"x", "dim", *syntax.CONSTANT_NAMES}.intersection(self.params):
             raise ValueError(f"params.{name}: formulas already use that name. Choose another.")
         known = {"dim", *self.params}
-        formulas = [("smooth", self.smooth, known | {"x"}), ("dim", self.dim, known - {"dim"})]
+        formulas: list[tuple[str, Any, set[str]]] = [
+            ("smooth", self.smooth, known | {"x"}),
+            ("dim", self.dim, known - {"dim"}),
+        ]
         formulas += [("period", self.period, known), *(("requires", text, known) for text in self.requires)]
         formulas += [(f"constants.{name}", text, known) for name, text in self.constants.items()]
         for key, text, names in formulas:

@@ -140,7 +140,7 @@ def _noise_note(noise: float, scaling: Scaling, fit: str) -> str:
 
 
 def _least_pinball_loss(design: np.ndarray, response: np.ndarray, quantile: float) -> float:
-    """By the dual programme: the largest response . u with design' u = 0 and quantile - 1 <= u <= quantile."""
+    """By duality, the largest response . u with design' u = 0 and quantile - 1 <= u <= quantile."""
     from scipy.optimize import linprog
 
     zeros = np.zeros(design.shape[1])

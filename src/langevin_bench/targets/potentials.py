@@ -60,7 +60,7 @@ class FormulaPotential(Potential):
 
 
 class _ByIdentity:
-    """Keeps a function's compiled code to one target: its globals may have changed before the next is made."""
+    """Keeps a function's compiled code to one target: its globals may change before the next is made."""
 
     def __init__(self, function: Callable[..., Array]) -> None:
         self.function = function

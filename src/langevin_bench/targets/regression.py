@@ -8,7 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from langevin_bench.numerics import Side, sign
+from langevin_bench.numerics import Side, logcosh, sign
 from langevin_bench.targets.potentials import Potential
 
 
@@ -66,7 +66,7 @@ class Quadratic:
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True)
 class LeastSquares(Likelihood):
-    """|response - design x|^2 / (2 noise^2). Build it with `of`, which picks the cheaper way to evaluate it."""
+    """|response - design x|^2 / (2 noise^2). Build it with `of`, which picks the cheaper form."""
 
     noise: float
     expansion: Quadratic | None = None
@@ -127,10 +127,11 @@ class Logistic(Likelihood):
     """sum log(1 + exp(z)) - response z, with z = design x and a response of 0 or 1."""
 
     def row_losses(self, predicted: Array, response: Array | np.ndarray) -> Array:
-        return jax.nn.softplus((1 - 2 * response) * predicted)
+        # The same as softplus(z) - response z, whose log1p takes several times as long on a CPU.
+        return logcosh(predicted / 2) + math.log(2) + (0.5 - response) * predicted
 
     def row_slopes(self, predicted: Array, response: Array | np.ndarray, side: Side = "least_norm") -> Array:
-        return jax.nn.sigmoid(predicted) - response
+        return jnp.tanh(predicted / 2) / 2 + (0.5 - response)
 
     def constants(self) -> dict[str, float]:
         return self._curvatures(1 / 4) | self._bounded_gradient(1)

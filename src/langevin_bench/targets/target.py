@@ -29,6 +29,12 @@ class Target:
     `notes` are sentences to show beside any result.
     """
 
+    dim: int
+    energy: Energy
+    constants: dict[str, float]
+    name: str
+    model: DataModel | None
+
     def __init__(
         self,
         dim: int,
@@ -97,6 +103,10 @@ def _checked_energy(
     if penalty is not None:
         if not isinstance(penalty, Penalty):
             raise InputError(f"penalty must be a Penalty, such as L1(weight=1.0), not {penalty!r}.")
+        if jax.tree_util.all_leaves([penalty]):
+            raise InputError(
+                f"Put @jax.tree_util.register_dataclass and @dataclass above {type(penalty).__name__}."
+            )
         penalty.check_dim(dim)
         _require_scalar("penalty", penalty, dim)
     return energy

@@ -17,7 +17,7 @@ class Penalty:
     One that lacks an operation leaves it out, and samplers that need it are refused with the reason.
     """
 
-    kind: ClassVar[str]
+    kind: ClassVar[str] = "custom"
     convex: ClassVar[bool] = True
     separable: ClassVar[bool] = False
 

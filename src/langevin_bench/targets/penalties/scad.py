@@ -14,7 +14,7 @@ from langevin_bench.targets.penalties.base import Penalty
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True)
 class Scad(Penalty):
-    """Separable and not convex. Its slope in r = |x_i| is `weight` up to r = weight, then falls to 0 at a * weight."""
+    """Not convex: the slope in r = |x_i| is `weight` up to r = weight, then falls to 0 at a * weight."""
 
     weight: float
     a: float = 3.7

@@ -1,0 +1,55 @@
+import jax.numpy as jnp
+import numpy as np
+import pytest
+
+from langevin_bench.errors import InputError
+from langevin_bench.targets import Target
+from langevin_bench.targets.penalties import L1, Group, Penalty
+
+
+def bowl(x):
+    return jnp.sum(x**2) / 2
+
+
+class Unregistered(Penalty):
+    pass
+
+
+def test_potential_adds_the_penalty_in_double_precision():
+    target = Target(4, bowl, L1(0.5))
+    assert target.potential([0.1, 0, 0, -0.2]) == pytest.approx(0.175, rel=1e-14)
+    assert target.constants["G"] == 1
+    assert jnp.ones(1).dtype == jnp.float32
+
+
+@pytest.mark.parametrize("point", [1.0, [1, 2, 3], np.ones((2, 1))])
+def test_a_point_of_the_wrong_shape_is_refused(point):
+    with pytest.raises(InputError, match=r"has shape \(2,\)"):
+        Target(2, bowl).potential(point)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"dim": 0}, "whole number"),
+        ({"dim": 2.5}, "whole number"),
+        ({"smooth": "x**2"}, "function of one point"),
+        ({"smooth": lambda x: x**2}, "one number for a point"),
+        ({"smooth": lambda x: np.exp(np.asarray(x)).sum()}, "jax.numpy in place of numpy"),
+        ({"smooth": lambda x: x[0] if x[0] > 0 else 0.0}, "jnp.where in place of if"),
+        ({"smooth": lambda x: x @ jnp.ones(3)}, "Check dim"),
+        ({"smooth": lambda x: x[0] * x[2]}, "Check dim"),
+        ({"penalty": {"kind": "l1"}}, "must be a Penalty"),
+        ({"penalty": Unregistered()}, "register_dataclass"),
+        ({"penalty": Group(1.0, 3)}, "do not divide"),
+        ({"penalty": L1(1.0), "constants": {"L": 1}}, "has no L"),
+        ({"penalty": L1(1.0), "period": 1}, "takes no penalty"),
+        ({"period": 0}, "positive"),
+        ({"start": {"mean": [0, 0, 0], "sd": 1}}, "start.mean"),
+        ({"start": {"mean": 0, "sd": 0}}, "start.sd"),
+        ({"coordinates": ["a"]}, "coordinate names"),
+    ],
+)
+def test_bad_input_is_refused_with_its_cause(arguments, message):
+    with pytest.raises(InputError, match=message):
+        Target(**{"dim": 2, "smooth": bowl} | arguments)
