@@ -12,7 +12,12 @@ _HOMES = {
     "Target": "targets",
     "load_target": "api",
     "load_algorithm": "api",
+    "load_annealing": "api",
     "sample": "sampling",
+    "exact_law": "laws",
+    "exact_laws": "laws",
+    "anneal": "api",
+    "anneal_batch": "api",
     "reference": "references",
     "fit_rate": "metrics",
 }

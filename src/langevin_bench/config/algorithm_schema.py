@@ -17,7 +17,19 @@ class RunningQuantileSchema(Schema):
     warm_up: int = Field(ge=0)
 
 
-class AlgorithmSchema(Schema):
+class ParamsByName(Schema):
+    @model_validator(mode="before")
+    @classmethod
+    def _set_params_by_name(cls, values: dict[str, Any]) -> dict[str, Any]:
+        """`c: 2` is short for `params: {c: 2}`."""
+        params = values.get("params")
+        if not isinstance(params, dict):
+            return values
+        named = {key: values[key] for key in params if key in values and key not in cls.model_fields}
+        return {key: value for key, value in values.items() if key not in named} | {"params": params | named}
+
+
+class AlgorithmSchema(ParamsByName):
     label: str | None = None
     description: str = ""
     control: bool = False
@@ -32,16 +44,6 @@ class AlgorithmSchema(Schema):
     stages: int | None = None
     metropolis: bool = False
     schedule: str = "h"
-
-    @model_validator(mode="before")
-    @classmethod
-    def _set_params_by_name(cls, values: dict[str, Any]) -> dict[str, Any]:
-        """`c: 2` is short for `params: {c: 2}`."""
-        params = values.get("params")
-        if not isinstance(params, dict):
-            return values
-        named = {key: values[key] for key in params if key in values and key not in cls.model_fields}
-        return {key: value for key, value in values.items() if key not in named} | {"params": params | named}
 
     @model_validator(mode="after")
     def _check_formulas(self) -> Self:

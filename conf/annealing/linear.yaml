@@ -1,0 +1,3 @@
+label: Linear
+description: Equal steps in b
+b: u

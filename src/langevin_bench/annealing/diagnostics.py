@@ -1,0 +1,80 @@
+"""The checks that decide whether a run's log Z and standard error can be believed."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.special import betaincinv
+
+from langevin_bench.annealing.result import Annealed, Flag
+
+LARGEST_PARETO_K = 0.7
+_ENOUGH_ESS = 100
+_LEAST_ESS = 10
+_STANDARD_ERRORS = 3
+_LOW_ACCEPTANCE = 0.1
+
+
+def flags(result: Annealed, plain_weights: bool) -> Iterator[Flag]:
+    """Every check that `result` fails."""
+    count, error = len(result.samples), result.log_z.stderr
+    losses = _ess_losses(result)
+    if plain_weights:
+        yield Flag("control", "Plain weights on unadjusted moves are a negative control: log Z is biased.")
+    if result.diverged:
+        yield Flag(
+            "diverged",
+            f"{result.diverged:,} particles diverged and count with weight 0, so log Z may be too low. "
+            "Use a smaller step, taming or Metropolis moves.",
+        )
+    if result.ancestor_ess < max(min(_ENOUGH_ESS, count / 2), _LEAST_ESS):
+        finding = (
+            f"Only {result.ancestor_ess:.1f} of the {count:,} particles count, too few for a standard error."
+        )
+        yield _located("low_ess", finding, result, losses)
+    if result.pareto_k > LARGEST_PARETO_K:
+        finding = f"The weights have a heavy tail (Pareto k {result.pareto_k:.2f}), so the standard error is too small."
+        yield _located("pareto_k", finding, result, losses)
+    if (sandwich := result.sandwich) and sandwich.unseen:
+        total = len(sandwich.reverse_log_weights)
+        # With 99% confidence, more of Z is missing than a standard error.
+        if betaincinv(sandwich.unseen, total - sandwich.unseen + 1, 0.01) > error:
+            finding = (
+                f"A reverse run shows that {sandwich.unseen / total:.0%} of Z lies on paths heavier than any "
+                "that were drawn: a mode or a tail was missed, and log Z is too low. Try a wider `start`."
+            )
+            yield _located("missed_mass", finding, result, sandwich.increment_variance)
+    if (known := result.known_log_z) and math.isfinite(gap := result.log_z.value - known.value):
+        rounding = 1e-9 * max(abs(known.value), 1)
+        if abs(gap) > _STANDARD_ERRORS * math.hypot(error, known.stderr) + rounding:
+            finding = f"log Z is {gap:+.3g} from its known value, over {_STANDARD_ERRORS} standard errors."
+            yield _located("reference", finding, result, losses)
+
+
+def _ess_losses(result: Annealed) -> np.ndarray:
+    """The fall in log ESS at each level. The running maximum keeps noise from counting more than once."""
+    deficit = np.log(len(result.samples) / result.level_ess.clip(1))
+    spells = np.split(deficit, np.flatnonzero(result.resampled) + 1)
+    return np.concatenate([np.diff(np.maximum.accumulate(spell), prepend=0) for spell in spells])
+
+
+def worst_levels(losses: np.ndarray) -> tuple[int, int]:
+    """The shortest run of levels, numbered from 1, that holds half of the total loss."""
+    running = np.append(0, np.cumsum(np.nan_to_num(losses).clip(0, 1e100) + 1e-12))
+    ends = np.searchsorted(running, running + running[-1] / 2)
+    first = int(np.argmin(np.where(ends < len(running), ends - np.arange(len(running)), len(running))))
+    return first + 1, int(ends[first])
+
+
+def _located(kind: str, finding: str, result: Annealed, losses: np.ndarray) -> Flag:
+    first, last = worst_levels(losses)
+    betas, acceptance = result.plan.betas, result.acceptance_rate[first - 1 : last].mean()
+    place = f"level {first}" if first == last else f"levels {first} to {last}"
+    if acceptance < _LOW_ACCEPTANCE:
+        remedy = (
+            f"Only {acceptance:.0%} of moves are accepted there: use a smaller step, or leave it to be tuned."
+        )
+    else:
+        remedy = "Put more levels or moves there, or use more particles."
+    where = f"Half of the unevenness arises at {place} (b = {betas[first - 1]:.3g} to {betas[last]:.3g})."
+    return Flag(kind, f"{finding} {where} {remedy}", (first, last))

@@ -1,0 +1,171 @@
+"""Annealed importance sampling for several step sizes and seeds."""
+
+import numbers
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from dataclasses import replace
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from langevin_bench import references
+from langevin_bench.annealing.engine import Program
+from langevin_bench.annealing.origins import is_constrained, origin_of
+from langevin_bench.annealing.pilots import PILOT_PARTICLES, Pilot
+from langevin_bench.annealing.population import Path
+from langevin_bench.annealing.result import Annealed
+from langevin_bench.annealing.runs import Job
+from langevin_bench.annealing.schedules import Schedule, checked_betas
+from langevin_bench.annealing.tuning import DEFAULT_PARTICLES, Request, tune
+from langevin_bench.arguments import positive_numbers, seed_list, whole_number
+from langevin_bench.errors import InputError, UnsupportedError
+from langevin_bench.estimate import Estimate
+from langevin_bench.kernels import Algorithm
+from langevin_bench.precision import in_float64
+from langevin_bench.progress import progress_bar
+from langevin_bench.references import Reference
+from langevin_bench.sampling.chains import require_kinds
+from langevin_bench.sampling.noise import NoiseSource
+from langevin_bench.sampling.tiles import require_memory, workers
+from langevin_bench.targets import Target
+
+_MOST_LEVELS = 10**7
+
+
+@in_float64
+def anneal_batch(
+    target: Target,
+    algorithm: Algorithm,
+    annealing: Schedule | ArrayLike,
+    *,
+    step_sizes: Sequence[ArrayLike | None] = (None,),
+    seeds: int | Sequence[int] = (0,),
+    levels: int | None = None,
+    moves: int | None = None,
+    particles: int | None = None,
+    budget: int | None = None,
+    start: Any = None,
+    resample: bool | float = False,
+    weights: Literal["backward", "plain"] = "backward",
+    reference: bool | Reference = True,
+    pilot_seed: int = 0,
+    noise: Literal["float32", "float64"] = "float32",
+    progress: bool = True,
+) -> list[list[Annealed]]:
+    """A result for each step size and seed, in that order. `langevin_bench.anneal` describes the settings."""
+    require_kinds(target, algorithm)
+    seed_array, threshold = seed_list(seeds), _threshold(resample)
+    pilot_seed = whole_number("pilot_seed", pilot_seed, 0, 2**32 - 1)
+    if isinstance(step_sizes, numbers.Real | str | None) or len(step_sizes) == 0:
+        raise InputError(f"`step_sizes` must be a list, such as [0.01, 0.1], not {step_sizes!r}.")
+    requests = [_request(annealing, step, levels, moves, budget, particles) for step in step_sizes]
+    path = _path(target, algorithm, start, weights, noise)
+    count = requests[0].particles or DEFAULT_PARTICLES
+    path.program.noise.require_addresses(count)
+    runs = len(requests) * len(seed_array)
+    require_memory(8.0 * count * (target.dim + 2) * (runs + 6), "Use fewer particles or seeds.")
+    known_log_z, target_draws = _truth(target, reference, min(count, PILOT_PARTICLES))
+
+    pool, cancelled = ThreadPoolExecutor(workers()), threading.Event()
+    threaded = replace(path, spread=lambda work, tiles: pool.map(in_float64(work), tiles))
+    # Threads go to whole runs when there are enough of them, and otherwise to the tiles of one run at a time.
+    by_run = runs >= 2 * workers()
+    try:
+        jobs = []
+        for request in requests:
+            pilot = Pilot(threaded, pilot_seed)
+            plan, size = tune(request, pilot)
+            shared = size, threshold, pilot.oracle_calls, known_log_z, target_draws
+            jobs.append(Job(path if by_run else threaded, plan, path.kernels(plan.step_sizes), *shared))
+        with progress_bar(f"{algorithm.label} on {target.label}", runs, progress) as advance_bar:
+
+            def report(share: float) -> None:
+                if cancelled.is_set():
+                    raise CancelledError
+                advance_bar(share)
+
+            work = in_float64(lambda task: task[0].run(task[1], report))
+            tasks = [(job, int(seed)) for job in jobs for seed in seed_array]
+            results = list(pool.map(work, tasks) if by_run else map(work, tasks))
+    finally:
+        cancelled.set()
+        pool.shutdown(cancel_futures=True)
+    return [results[first : first + len(seed_array)] for first in range(0, runs, len(seed_array))]
+
+
+def _threshold(resample: Any) -> float:
+    if not (isinstance(resample, numbers.Real) and 0 <= float(resample) <= 1):
+        raise InputError(
+            f"`resample` must be true, false or a share of the ESS from 0 to 1, not {resample!r}."
+        )
+    return 0.5 if resample is True else float(resample)
+
+
+def _request(annealing: Any, step: Any, levels: Any, moves: Any, budget: Any, particles: Any) -> Request:
+    def count(name: str, value: Any, least: int = 1, most: int = _MOST_LEVELS) -> int | None:
+        return None if value is None else whole_number(name, value, least, most)
+
+    schedule = annealing if isinstance(annealing, Schedule) else checked_betas(annealing)
+    step = None if step is None else positive_numbers("step size", step)
+    counts = {"levels": count("levels", levels)}
+    counts["the list of b"] = None if isinstance(schedule, Schedule) else len(schedule) - 1
+    counts["the list of step sizes"] = None if step is None or step.size == 1 else step.size
+    given = {name: value for name, value in counts.items() if value is not None}
+    if len(set(given.values())) > 1:
+        raise InputError(
+            f"The numbers of levels differ: {', '.join(f'{v} in {k}' for k, v in given.items())}."
+        )
+    levels, moves = next(iter(given.values()), None), count("moves", moves)
+    bisecting = isinstance(schedule, Schedule) and schedule.share is not None
+    if levels is not None and bisecting:
+        raise UnsupportedError(
+            "Bisection chooses the levels. Leave `levels` out, and give at most one step size."
+        )
+    if budget is not None and moves is not None and (levels is not None or bisecting):
+        raise InputError("With a `budget`, leave the levels or the moves open.")
+    whole_number("levels times moves", (levels or 1) * (moves or 1))
+    return Request(
+        schedule, step, levels, moves, count("budget", budget), count("particles", particles, 2, 2**28)
+    )
+
+
+def _path(target: Target, algorithm: Algorithm, start: Any, weights: str, noise: str) -> Path:
+    scheme = algorithm.scheme
+    if not scheme.metropolis and (reason := scheme.why_no_density()):
+        raise UnsupportedError(
+            f"Annealing weights need the density of a move, but {reason}. Use mala, ula or another in place of "
+            f"{algorithm.name}."
+        )
+    if weights not in ("backward", "plain"):
+        raise InputError(f"`weights` must be 'backward' or 'plain', not {weights!r}.")
+    if target.period is not None and scheme.taming is not None and "x" in scheme.taming.variables:
+        raise UnsupportedError(f"The taming of {algorithm.name} reads x, so it is not periodic on a circle.")
+    algorithm.kernels(target, 1.0)
+    # An unadjusted move may leave a constraint and return. Giving it weight 0 on the way would lose mass.
+    program = Program(
+        NoiseSource.of(scheme, target.dim, noise),
+        backward=weights == "backward" and not scheme.metropolis,
+        defer_penalty=is_constrained(target) and not scheme.metropolis,
+    )
+    return Path(target, algorithm, origin_of(start, target, keep_inside=scheme.metropolis), program)
+
+
+def _truth(
+    target: Target, reference: bool | Reference, size: int
+) -> tuple[Estimate | None, Callable[[int], np.ndarray] | None]:
+    """The known log Z, and the draws that a seed's reverse run starts from."""
+    if reference is False:
+        return None, None
+    stated = Estimate(target.constants["log_z"], 0.0) if "log_z" in target.constants else None
+    if isinstance(reference, Reference):
+        if (draws := reference.draws).shape[1] != target.dim:
+            raise InputError(f"The reference has dim {draws.shape[1]}, but the target has dim {target.dim}.")
+        return reference.log_z or stated, lambda seed: draws[:size]
+    if reference is not True:
+        raise InputError(f"`reference` must be true, false or from lb.reference, not {reference!r:.60}.")
+    if not references.has_exact_draws(target):
+        return stated, None
+    known = references.reference(target, size=2).log_z
+    return known or stated, lambda seed: references.reference(target, size, seed).draws

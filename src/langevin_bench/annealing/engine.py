@@ -1,0 +1,166 @@
+"""The compiled program that takes a tile of particles through a run of levels."""
+
+import functools
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax import Array, lax
+
+from langevin_bench.kernels import Kernel, Noise
+from langevin_bench.sampling.engine import DIVERGENCE_RATIO
+from langevin_bench.sampling.noise import Lanes, NoiseSource
+from langevin_bench.targets import Energy
+from langevin_bench.targets.penalties import Penalty
+
+LEVELS_PER_CALL = 128
+"""Per-level arguments are padded to this length, so that one program serves every schedule."""
+
+
+class Program(NamedTuple):
+    """All that decides the compiled code, beside the kernel and the shape of a tile.
+
+    `backward` adds the Metropolis log ratio of each unadjusted move to the log weight. With `defer_penalty`,
+    the weights leave the penalty out, and the caller adds it after the last level.
+    """
+
+    noise: NoiseSource
+    backward: bool
+    defer_penalty: bool
+
+
+class Particle(NamedTuple):
+    """A position with the target's U and drift, and the start's U. No level has to call an oracle again."""
+
+    position: Any
+    value: Any
+    field: Any
+    start_value: Any
+
+
+class Tally(NamedTuple):
+    """What a level leaves behind. The increments are weighted as before the level, the rejections as after."""
+
+    log_sum_before: Any
+    log_sum: Any
+    log_sum_of_squares: Any
+    mean_increment: Any
+    increment_variance: Any
+    rejection: Any
+
+
+@dataclass(frozen=True)
+class _Tempered(Penalty):
+    inner: Penalty
+    beta: Array
+
+    def prox(self, x: Array, scale: Array | float) -> Array:
+        return self.inner.prox(x, self.beta * scale)
+
+
+@dataclass(frozen=True)
+class _Level(Kernel):
+    """The kernel for (1 - beta) U_start + beta U_target. Its points are Particles."""
+
+    target: Kernel
+    origin: Energy
+    beta: Array
+    defer_penalty: bool
+
+    def _blend(self, g: Array, x: Array) -> Array:
+        if self.scheme.drift == "none":
+            return jnp.zeros_like(x)
+        return (1 - self.beta) * self.origin.subgradient(x) + self.beta * g
+
+    def field(self, x: Array) -> Array:
+        return self._blend(self.target.field(x), x)
+
+    def evaluate(self, x: Array) -> Any:
+        return _particle(self.target, self.origin, self.defer_penalty, x)
+
+    def read(self, point: Any) -> tuple[Array, Array]:
+        value = (1 - self.beta) * point.start_value + self.beta * point.value
+        return value, self._blend(point.field, point.position)
+
+
+def _particle(target: Kernel, origin: Energy, defer_penalty: bool, x: Array) -> Particle:
+    value = target.energy.smooth.value(x) if defer_penalty else target.energy.value(x)
+    return Particle(x, value, target.field(x), origin.value(x))
+
+
+def _move(program: Program, level: _Level, here: Any, noise: Noise) -> tuple[Particle, Any, Array]:
+    """The next particle, the change in its log weight, and its rejection, or the chance of one."""
+    if level.scheme.metropolis:
+        there, info = level.metropolis_step(here, noise)
+        return there, 0.0, jnp.where(info.accepted, 0.0, 1.0)  # type: ignore[arg-type,return-value]
+    there, _, log_ratio = level.propose(here, noise)
+    sound = jnp.isfinite(log_ratio) & (jnp.sum(there.position**2) <= DIVERGENCE_RATIO**2)
+    kept = jax.tree.map(lambda new, old: jnp.where(sound, new, old), there, here)
+    change = jnp.where(sound, log_ratio if program.backward else 0.0, -jnp.inf)
+    return kept, change, jnp.where(sound, jnp.clip(-log_ratio, 0, 1), 1)
+
+
+def _scaled(log_weights: Array) -> tuple[Array, Array]:
+    top = jnp.maximum(log_weights.max(), jnp.finfo(float).min)
+    return jnp.exp(log_weights - top), top
+
+
+def _tally(before: Array, increment: Array, rejection: Array) -> Array:
+    (old, old_top), (new, top) = _scaled(before), _scaled(before + increment)
+    counted = (old > 0) & (increment > -jnp.inf)
+    old, increment, tiny = jnp.where(counted, old, 0), jnp.where(counted, increment, 0), 1e-300
+    old_sum, new_sum = old.sum(), new.sum()
+    mean = jnp.sum(old * increment) / (old_sum + tiny)
+    variance = jnp.sum(old * (increment - mean) ** 2) / (old_sum + tiny)
+    sums = jnp.log(old_sum) + old_top, jnp.log(new_sum) + top, jnp.log(jnp.sum(new * new)) + 2 * top
+    return jnp.stack([*sums, mean, variance, jnp.sum(new * rejection) / (new_sum + tiny)])
+
+
+@functools.partial(jax.jit, static_argnames="program")
+def begin(program: Program, kernel: Kernel, origin: Energy, positions: Array) -> Particle:
+    return jax.vmap(functools.partial(_particle, kernel, origin, program.defer_penalty))(positions)
+
+
+def advance(
+    program: Program,
+    kernels: Kernel,
+    origin: Energy,
+    betas: Array,
+    span: Array,
+    lanes: Lanes,
+    particles: Particle,
+    log_weights: Array,
+) -> tuple[Particle, Array, Array]:
+    """With `span` = (first move, levels, moves, stream, last), reweight from betas[t] to betas[t + 1] and move.
+
+    `kernels` has a row for each level. Returns the particles, their log weights and a Tally for each level, as
+    an array (LEVELS_PER_CALL, 6). A particle whose weight stops being finite gets weight 0. The
+    algorithm's own schedule is read at |last - k|: `last` is 0, or the last move for a reverse run.
+    """
+    first, levels, moves, stream, last = span
+    energy = kernels.energy
+
+    def body(k: Array, noise: Noise, carry: tuple) -> tuple:
+        particles, before, increment, rejections, tallies = carry
+        t, move = lax.div(k - first, moves), lax.rem(k - first, moves)
+        beta, params = betas[t + 1], {name: row[t] for name, row in kernels.params.items()}
+        target = Kernel(kernels.scheme, energy, kernels.h[t], params).at(jnp.abs(last - k))
+        tempered = Energy(energy.smooth, energy.penalty and _Tempered(energy.penalty, beta))
+        level = _Level(target.scheme, tempered, target.h, params, target, origin, beta, program.defer_penalty)
+
+        opening = move == 0
+        reweighting = (beta - betas[t]) * (particles.start_value - particles.value)
+        before = jnp.where(opening, before + increment, before)
+        increment = jnp.where(opening, jnp.where(jnp.isfinite(reweighting), reweighting, -jnp.inf), increment)
+        particles, change, rejected = jax.vmap(functools.partial(_move, program, level))(particles, noise)
+        increment, rejections = increment + change, jnp.where(opening, 0, rejections) + rejected / moves
+        row = lax.cond(move == moves - 1, _tally, lambda *_: jnp.zeros(6), before, increment, rejections)
+        return particles, before, increment, rejections, lax.dynamic_update_index_in_dim(tallies, row, t, 0)
+
+    zeros = jnp.zeros_like(log_weights)
+    carry = (particles, log_weights, zeros, zeros, jnp.zeros((LEVELS_PER_CALL, 6)))
+    particles, before, increment, _, tallies = program.noise.loop(
+        body, carry, lanes, stream, first, first + levels * moves
+    )
+    return particles, before + increment, tallies

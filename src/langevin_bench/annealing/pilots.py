@@ -1,0 +1,142 @@
+"""Pilot runs. They have noise of their own, so the plan that they freeze leaves the estimate of Z unbiased."""
+
+import functools
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import ndtri
+
+from langevin_bench.annealing.population import Path, Population
+from langevin_bench.annealing.schedules import Plan, equal_lengths, halved_step, lengths
+from langevin_bench.annealing.weights import normalised, weight_ess
+from langevin_bench.errors import InputError
+from langevin_bench.kernels.integrators import Leapfrog
+from langevin_bench.sampling.noise import Stream
+
+PILOT_PARTICLES = 1024
+_SURVEY_MOVES = 8
+_STEP_TRIALS = 30
+_MOST_SURVEY_LEVELS = 5000
+_FIRST_ROUND_SHARE = 0.5
+_SECOND_ROUND_LEVELS_PER_LENGTH = 3
+
+
+@dataclass(frozen=True)
+class Survey:
+    """sd_b(V) at each of `betas`, and the step that suited each level after the first."""
+
+    betas: np.ndarray
+    spreads: np.ndarray
+    step_sizes: np.ndarray
+
+    @property
+    def length(self) -> float:
+        return float(lengths(self.betas, self.spreads)[-1])
+
+    def adaptive(self, levels: int) -> np.ndarray:
+        return equal_lengths(self.betas, self.spreads, levels)
+
+    def steps_at(self, betas: np.ndarray) -> np.ndarray:
+        # 1 / h follows the curvature, which is linear in b.
+        return 1 / np.interp(betas[1:], self.betas[1:], 1 / self.step_sizes)
+
+
+@dataclass(frozen=True)
+class Trial:
+    """How a plan did on the pilot's particles. `loss` estimates log R, and is infinite if any diverged."""
+
+    plan: Plan
+    loss: float
+
+
+class Pilot:
+    """Runs on one path, with a count of their oracle calls."""
+
+    def __init__(self, path: Path, seed: int) -> None:
+        self.path, self.seed, self.oracle_calls = path, seed, 0
+
+    def _rng(self) -> np.random.Generator:
+        return np.random.default_rng([self.seed, *b"pilot"])
+
+    @functools.cached_property
+    def _positions(self) -> np.ndarray:
+        return self.path.origin.draw(self._rng(), PILOT_PARTICLES)
+
+    @functools.cached_property
+    def survey(self) -> Survey:
+        """A coarse round by bisection, then a finer one at equal steps in the length that it found."""
+        coarse = self.bisection(_FIRST_ROUND_SHARE)
+        levels = min(max(math.ceil(_SECOND_ROUND_LEVELS_PER_LENGTH * coarse.length), 12), _MOST_SURVEY_LEVELS)
+        return self._walk(coarse.adaptive(levels))
+
+    def bisection(self, share: float) -> Survey:
+        return self._walk(share)
+
+    def trial(self, plan: Plan) -> Trial:
+        kernels = self.path.kernels(plan.step_sizes)
+        first = Population.at(self.path, kernels, self._positions, self.seed, Stream.PILOT)
+        log_weights = first.run(plan.betas, kernels, plan.moves)[0].log_weights
+        self.oracle_calls += PILOT_PARTICLES + self.path.oracle_calls(
+            PILOT_PARTICLES, plan.levels * plan.moves
+        )
+        alive = log_weights[np.isfinite(log_weights)]
+        if alive.size < (2 if self.path.algorithm.scheme.metropolis else PILOT_PARTICLES):
+            return Trial(plan, math.inf)
+        # The ESS flatters a bad plan. Lognormal weights have log R = Var log W, which is read from the upper
+        # half, as a few very light particles cost nothing.
+        middle, high = np.quantile(alive, [0.5, 0.95])
+        by_ess = math.log(alive.size / weight_ess(normalised(alive)))
+        return Trial(plan, max(by_ess, float((high - middle) / ndtri(0.95)) ** 2))
+
+    def _walk(self, rule: float | np.ndarray) -> Survey:
+        """Resample and tune the step at every level; `rule` is the levels, or the share for bisection."""
+        algorithm = self.path.algorithm
+        path = replace(
+            self.path, algorithm=replace(algorithm, scheme=replace(algorithm.scheme, schedule=None))
+        )
+        h = 0.1 * float(self._positions.var(axis=0).min())
+        now = Population.at(path, path.kernels(h), self._positions, self.seed, Stream.PILOT)
+        self.oracle_calls += PILOT_PARTICLES
+        rng, betas, spreads, steps = self._rng().spawn(1)[0], [0.0], [], []
+        while True:
+            log_ratios = now.log_ratios[np.isfinite(now.log_ratios)]
+            if log_ratios.size < 2:
+                raise InputError(
+                    f"U of {path.target.name} is not finite at the start's draws. Give a `start` that covers it."
+                )
+            spreads.append(float(np.std(log_ratios.clip(-1e150, 1e150))))
+            if betas[-1] == 1:
+                return Survey(np.array(betas), np.array(spreads), np.array(steps))
+            if len(steps) == _MOST_SURVEY_LEVELS:
+                raise InputError(
+                    f"A pilot run reached only b = {betas[-1]:.3g} in {len(steps):,} levels. Check that exp(-U) "
+                    "has a finite integral, or give a `start` nearer to the target."
+                )
+            bisecting = not isinstance(rule, np.ndarray)
+            betas.append(halved_step(betas[-1], log_ratios, rule) if bisecting else rule[len(betas)])  # type: ignore[arg-type,index]
+            now, h = self._level(now, np.array(betas[-2:]), h)
+            now = now.resampled(rng)
+            steps.append(h)
+
+    def _level(self, now: Population, betas: np.ndarray, h: float) -> tuple[Population, float]:
+        """Repeat one level until its step is rejected about as often as it should be."""
+        scheme, period = now.path.algorithm.scheme, now.path.target.period
+        if not scheme.metropolis:
+            wanted = 0.05
+        elif scheme.drift == "none":
+            wanted = 0.7
+        else:
+            wanted = 0.25 if isinstance(scheme.integrator, Leapfrog) else 0.43
+        # Where the density is flat nothing is rejected, and a step longer than the space gains nothing.
+        largest = period**2 / 8 if period else 4 * float(now.gather("position").var(axis=0).max()) + h
+        for _ in range(_STEP_TRIALS):
+            moved, tally = now.advanced(betas, now.path.kernels(h), 0, 1, _SURVEY_MOVES)
+            self.oracle_calls += now.path.oracle_calls(PILOT_PARTICLES, _SURVEY_MOVES)
+            rejection = tally.rejection[0] if np.isfinite(tally.log_sum[0]) else 1.0
+            # For a Gaussian log ratio of sd s the rejection rate is 2 Phi(s / 2) - 1, and s grows like h^(3/2).
+            now_sd, wanted_sd = ndtri((1 + np.clip([rejection, wanted], 1e-9, 1 - 1e-9)) / 2)
+            tried, h = h, min(h * float(np.clip((wanted_sd / now_sd) ** (2 / 3), 0.1, 4)), largest)
+            if 0.7 < h / tried < 1.4:
+                break
+        return (moved if np.isfinite(tally.log_sum[0]) else now), h

@@ -1,0 +1,112 @@
+"""One seed's forward run along a frozen plan, and the reverse run that checks it."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import jax
+import numpy as np
+
+from langevin_bench.annealing.diagnostics import flags
+from langevin_bench.annealing.population import Path, Population, level_ess
+from langevin_bench.annealing.result import Annealed, Sandwich
+from langevin_bench.annealing.schedules import Plan
+from langevin_bench.annealing.weights import log_mean, normalised, pareto_k, relative_error, weight_ess
+from langevin_bench.estimate import Estimate
+from langevin_bench.kernels import Kernel
+from langevin_bench.sampling.noise import Stream
+from langevin_bench.targets import Energy
+
+
+@dataclass(frozen=True)
+class Job:
+    """A tuned run, short of its seed. `target_draws(seed)` gives the start of the reverse run."""
+
+    path: Path
+    plan: Plan
+    kernels: Kernel
+    particles: int
+    threshold: float
+    pilot_oracle_calls: int
+    known_log_z: Estimate | None
+    target_draws: Callable[[int], np.ndarray] | None
+
+    def run(self, seed: int, report: Callable[[float], None]) -> Annealed:
+        """`report` is told each share of the run that is done."""
+        path, plan, target = self.path, self.plan, self.path.target
+        metropolis, rng = path.algorithm.scheme.metropolis, np.random.default_rng([seed, *b"anneal"])
+        positions = path.origin.draw(rng, self.particles)
+        first = Population.at(path, self.kernels, positions, seed, Stream.STEPS, self.threshold > 0)
+        last, tally, resampled = first.run(
+            plan.betas, self.kernels, plan.moves, self.threshold, rng, lambda done: report(done / plan.levels)
+        )
+        samples, log_weights, ess = (
+            last.gather("position"),
+            last.log_weights + path.origin.log_z,
+            level_ess(tally),
+        )
+        diverged = 0 if metropolis else last.lost + int(np.isneginf(log_weights).sum())
+        if path.program.defer_penalty:
+            log_weights = log_weights - np.asarray(_penalties(target.energy, samples))
+            ess[-1] = weight_ess(normalised(log_weights))
+        if target.period is not None:
+            samples = (samples + target.period / 2) % target.period - target.period / 2
+        shares = np.bincount(last.ancestors, normalised(log_weights), self.particles)
+        log_z, offset = Estimate(log_mean(log_weights), relative_error(shares)), target.log_evidence_offset
+        plain = not (metropolis or path.program.backward)
+        result = Annealed(
+            log_z=log_z,
+            log_evidence=None if offset is None else replace(log_z, value=log_z.value + offset),
+            samples=samples,
+            log_weights=log_weights,
+            ancestor_ess=weight_ess(shares),
+            pareto_k=pareto_k(shares),
+            level_ess=ess,
+            increment_variance=tally.increment_variance,
+            acceptance_rate=1 - tally.rejection if metropolis else np.ones(plan.levels),
+            resampled=resampled,
+            diverged=diverged,
+            outside=last.lost + int(np.isneginf(log_weights).sum()) - diverged,
+            plan=plan,
+            seed=seed,
+            label=f"{path.algorithm.label}{' with plain weights (control)' * plain} on {target.label}",
+            oracle_calls=self._oracle_calls(self.particles),
+            pilot_oracle_calls=self.pilot_oracle_calls,
+            known_log_z=self.known_log_z,
+        )
+        if self.target_draws is not None:
+            draws = self.target_draws(seed)
+            reverse, variance = self._reverse(draws, seed)
+            # Resampling leaves no mean of log W, but the estimate of log Z is itself low on average.
+            lower = log_z if resampled.any() else _mean(log_weights)
+            unseen = int(np.sum(reverse > np.max(log_weights + last.path_offsets) + 1e-9))
+            sandwich = Sandwich(lower, _mean(reverse), reverse, variance, unseen)
+            result = replace(result, sandwich=sandwich, reverse_oracle_calls=self._oracle_calls(len(draws)))
+        return replace(result, flags=tuple(flags(result, plain)))
+
+    def _oracle_calls(self, particles: int) -> int:
+        return particles + self.path.oracle_calls(particles, self.plan.levels * self.plan.moves)
+
+    def _reverse(self, draws: np.ndarray, seed: int) -> tuple[np.ndarray, np.ndarray]:
+        """log W_rev, and the variance of its increments. This is annealing back to the start, moves first."""
+        betas, rows = self.plan.betas, self.kernels
+        kernels = replace(rows, h=rows.h[::-1], params={k: v[::-1] for k, v in rows.params.items()})
+        first = Population.at(self.path, kernels, draws, seed, Stream.REVERSE)
+        first = replace(first, last_move=self.plan.levels * self.plan.moves - 1)
+        last, tally, _ = first.run(np.append(1, betas[:0:-1]), kernels, self.plan.moves)
+        closing = betas[1] * last.log_ratios
+        variance = np.append(np.var(closing[np.isfinite(closing)]), tally.increment_variance[:0:-1])
+        return self.path.origin.log_z + closing - last.log_weights, variance
+
+
+@jax.jit
+def _penalties(energy: Energy, positions: jax.Array) -> jax.Array:
+    assert energy.penalty is not None
+    return jax.vmap(energy.penalty.value)(positions)
+
+
+def _mean(values: np.ndarray) -> Estimate:
+    if not np.isfinite(values).all():
+        return Estimate(float(values[~np.isfinite(values)][0]), math.inf)
+    with np.errstate(over="ignore"):
+        return Estimate(float(values.mean()), float(values.std(ddof=1) / math.sqrt(len(values))))

@@ -1,0 +1,117 @@
+"""From what the caller left open to a frozen plan."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from langevin_bench.annealing.pilots import Pilot, Trial
+from langevin_bench.annealing.schedules import Plan, Schedule
+from langevin_bench.errors import InputError
+
+DEFAULT_PARTICLES = 4096
+_DEFAULT_MOVES = 4
+_GOOD_LOSS = 0.5
+_WANTED_ERROR = 0.02
+# Limits on work that the caller did not ask for, in coordinates times oracle calls, and in calls.
+_MOST_WORK = 2**30
+_MOST_WORK_A_PARTICLE = 2**17
+_MOST_CALLS_A_PARTICLE = 2**13
+_MOST_PARTICLES = 2**16
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the caller fixed; None is left to the pilots. `step_size` has shape (1,) or (levels,)."""
+
+    schedule: Schedule | np.ndarray
+    step_size: np.ndarray | None
+    levels: int | None
+    moves: int | None
+    budget: int | None
+    particles: int | None
+
+
+def tune(request: Request, pilot: Pilot) -> tuple[Plan, int]:
+    """The plan and the number of particles. A request that leaves nothing open runs no pilot."""
+    search = _Search(request, pilot)
+    levels, moves = search.levels, request.moves
+    if request.budget is not None:
+        trial = search.best_split(request.budget)
+    elif levels is None or moves is None:
+        trial = search.long_enough()
+    elif search.step_is_open:
+        trial = search.best_step(levels, moves)
+    else:
+        return search.plan(levels, moves), request.particles or DEFAULT_PARTICLES
+    return trial.plan, request.particles or _enough_particles(trial, pilot)
+
+
+def _enough_particles(trial: Trial, pilot: Pilot) -> int:
+    work = pilot.path.target.dim * pilot.path.oracle_calls(1, trial.plan.levels * trial.plan.moves)
+    wanted = min(math.expm1(min(trial.loss, 20)) / _WANTED_ERROR**2, _MOST_WORK / work, _MOST_PARTICLES)
+    return DEFAULT_PARTICLES * max(round(wanted / DEFAULT_PARTICLES), 1)
+
+
+class _Search:
+    def __init__(self, request: Request, pilot: Pilot) -> None:
+        self.request, self.pilot, schedule = request, pilot, request.schedule
+        self.gradients = pilot.path.algorithm.scheme.gradients
+        # The rejection rate settles a Metropolis step. Backward weights pay for a long one, so it is searched.
+        self.step_is_open = request.step_size is None and pilot.path.program.backward
+        self.step_factor = 1.0
+        self.fixed = schedule if isinstance(schedule, np.ndarray) else None
+        if isinstance(schedule, Schedule) and schedule.share is not None:
+            self.fixed = pilot.bisection(schedule.share).betas
+        self.levels = request.levels if self.fixed is None else len(self.fixed) - 1
+
+    def plan(self, levels: int, moves: int, shortening: float = 1.0) -> Plan:
+        schedule, step = self.request.schedule, self.request.step_size
+        if self.fixed is not None:
+            betas = self.fixed
+        elif isinstance(schedule, Schedule) and schedule.formula is not None:
+            betas = schedule.from_formula(levels)
+        else:
+            betas = self.pilot.survey.adaptive(levels)
+        if step is not None:
+            return Plan(betas, np.resize(step, levels), moves)
+        return Plan(betas, self.step_factor / shortening * self.pilot.survey.steps_at(betas), moves)
+
+    def best_step(self, levels: int, moves: int) -> Trial:
+        """Shorten an unadjusted step, from the best so far, for as long as that helps."""
+        best = self.pilot.trial(self.plan(levels, moves))
+        for _ in range(4 * self.step_is_open):
+            shorter = self.pilot.trial(self.plan(levels, moves, shortening=3))
+            if shorter.loss >= best.loss and math.isfinite(best.loss):
+                break
+            best, self.step_factor = shorter, self.step_factor / 3
+        return best
+
+    def best_split(self, budget: int) -> Trial:
+        """The levels and moves with the most even weights, among those that fit the budget."""
+        total = int(budget // self.gradients)
+        if total < (self.levels or 1) * (self.request.moves or 1):
+            raise InputError(
+                f"A budget of {budget:,} gradient calls is too small for these levels and moves."
+            )
+        if self.levels is not None:
+            return self.best_step(self.levels, total // self.levels)
+        choices = [self.request.moves] if self.request.moves else [4**i for i in range(5) if 4**i <= total]
+        return min((self.best_step(total // moves, moves) for moves in choices), key=lambda trial: trial.loss)
+
+    def long_enough(self) -> Trial:
+        """Add levels, or moves where the levels are fixed, until the weights are even or the limit is reached."""
+        most = (
+            min(_MOST_WORK_A_PARTICLE / self.pilot.path.target.dim, _MOST_CALLS_A_PARTICLE) / self.gradients
+        )
+        moves = self.request.moves or _DEFAULT_MOVES
+        # Perfect moves would give log R = length^2 / levels.
+        total = min(max(8 * self.pilot.survey.length**2, 128), most)
+        while True:
+            if self.levels is None:
+                trial = self.best_step(math.ceil(total / moves), moves)
+            else:
+                trial = self.best_step(self.levels, math.ceil(total / self.levels))
+            if trial.loss <= _GOOD_LOSS or total >= most:
+                return trial
+            total = min(total * float(np.clip(1.5 * trial.loss / _GOOD_LOSS, 2, 8)), most)
