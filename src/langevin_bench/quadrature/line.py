@@ -56,6 +56,7 @@ class LineLaw:
             values = np.asarray(self._unnormalised(x.ravel()), dtype=float).reshape(x.shape)
         return np.where(np.isfinite(values), values, -np.inf)
 
+    @np.errstate(over="ignore", invalid="ignore")
     def _refine(
         self, left: np.ndarray, width: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:

@@ -4,6 +4,7 @@ import functools
 import numbers
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from langevin_bench.errors import InputError
 from langevin_bench.estimate import Estimate
@@ -64,7 +65,9 @@ def reference(target: Target, size: int = 4096, seed: int = 0) -> Reference:
     form, rng = structure(target), np.random.default_rng([seed, *b"reference"])
     sampler = _direct_sampler(form)
     if sampler is None:
-        return certify(_start_chains(form, rng), target.dim, size, rng)
+        # The matrices are small, and BLAS threads that wait for a busy core cost far more than they save.
+        with threadpool_limits(1, user_api="blas"):
+            return certify(_start_chains(form, rng), target.dim, size, rng)
     draws = sampler.draw(rng, size)
     return Reference(
         Certificate(sampler.method, {"quadrature error": sampler.error} if sampler.error else {}),
