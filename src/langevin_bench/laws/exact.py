@@ -1,0 +1,150 @@
+"""The laws that users ask for."""
+
+import contextlib
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from langevin_bench.arguments import positive_numbers, real_numbers, whole_number
+from langevin_bench.errors import InputError
+from langevin_bench.kernels import Algorithm, GaussianStep
+from langevin_bench.kernels.algorithm import scheduled_steps
+from langevin_bench.kernels.integrators import LeimkuhlerMatthews
+from langevin_bench.laws.law import Law, NoExactLaw
+from langevin_bench.laws.routes import Request, by_closed_form, by_coordinates, by_radius
+from langevin_bench.sampling.chains import require_kinds
+from langevin_bench.sampling.starts import Start
+from langevin_bench.targets import Target
+from langevin_bench.targets.structure import structure
+
+_MOST_SCHEDULED_STEPS = 20_000
+
+
+def exact_law(
+    target: Target,
+    algorithm: Algorithm,
+    step_size: float,
+    steps: float | None = None,
+    start: Any = None,
+    *,
+    against: Target | None = None,
+) -> Law:
+    """The chain's law after `steps` steps from `start`, or by default at stationarity, without sampling.
+
+    `start` is a number for every coordinate, a point of shape (dim,), or a Gaussian `{"mean": ..., "sd": ...}`.
+    Distances are to `against`, by default the target. NoExactLaw says why, where no method applies.
+    """
+    return exact_laws(target, algorithm, step_size, [steps], start, against=against)[0]
+
+
+def exact_laws(
+    target: Target,
+    algorithm: Algorithm,
+    step_size: float,
+    steps: Iterable[float | None],
+    start: Any = None,
+    *,
+    against: Target | None = None,
+) -> list[Law]:
+    """`exact_law` for each of `steps`, in their order, for about the cost of the last. inf is stationarity."""
+    require_kinds(target, algorithm)
+    if positive_numbers("step size", step_size).size != 1 or np.ndim(step_size):
+        raise InputError(f"`step_size` must be one number, not {step_size!r}.")
+    if not isinstance(steps, Iterable) or not (listed := list(steps)):
+        raise InputError(f"`steps` must list one or more iterations, not {steps!r}.")
+    counts = [math.inf if k in (None, math.inf) else whole_number("steps", k, 0, 2**53) for k in listed]
+    request, kernel = _request(target, against, counts, start), algorithm.kernel(target, step_size)
+    scheme, pair = algorithm.scheme, f"{algorithm.name} on {target.name}"
+    try:
+        if any(counts):
+            if scheme.running_quantile is not None:
+                raise NoExactLaw(
+                    "Its taming depends on the chain's past, so the position is not a Markov chain."
+                )
+            schedule = _schedule(target, algorithm, step_size, max(counts)) if scheme.schedule else None
+            request = replace(request, schedule=schedule)
+        return _solve(replace(request, kernel=kernel))
+    except NoExactLaw as error:
+        if not any(counts) or (scheme.metropolis and not scheme.schedule and set(counts) <= {0, math.inf}):
+            # Neither the start nor the stationary law of a Metropolis chain depends on the step.
+            with contextlib.suppress(NoExactLaw):
+                return _solve(request)
+        raise NoExactLaw(f"No exact law for {pair} at h = {step_size:g}. {error}") from None
+
+
+def start_law(target: Target, start: Any) -> Law:
+    """The law of `start`, with its distances to the target."""
+    return _solve(_request(target, None, [0], start))[0]
+
+
+def target_law(target: Target, against: Target | None = None) -> Law:
+    """The target's own law, with its distances to `against`."""
+    return _solve(_request(target, against, [math.inf], None))[0]
+
+
+def _request(target: Target, against: Target | None, steps: list[float], start: Any) -> Request:
+    against = target if against is None else against
+    for role, value in (("target", target), ("law to compare against", against)):
+        if not isinstance(value, Target):
+            raise InputError(f"The {role} must be a Target, such as lb.load_target(name), not {value!r:.60}.")
+    if (against.dim, against.period) != (target.dim, target.period):
+        raise InputError(f"{target!r} and {against!r} must have the same dim and period to be compared.")
+    if start is None and any(map(math.isfinite, steps)):
+        raise InputError(
+            "A law after a finite number of steps needs `start`, such as 3.0 or {'mean': 0, 'sd': 2}."
+        )
+    for part in start.values() if isinstance(start, Mapping) else [0 if start is None else start]:
+        if real_numbers("start", part).shape not in ((), (1,), (target.dim,)):
+            raise InputError(
+                f"The start has shape {np.shape(part)}. Give one number, or {target.dim} of them."
+            )
+    first = Start.of(0 if start is None else start, target, (1, target.dim))
+    sd = np.zeros(target.dim) if first.spread is None else first.spread[0]
+    return Request(structure(target), structure(against), steps, first.centre[0], sd)
+
+
+def _schedule(target: Target, algorithm: Algorithm, step_size: float, steps: float) -> np.ndarray:
+    if math.isinf(steps):
+        raise NoExactLaw("Its step changes with k, so it has no stationary law. Give `steps` and `start`.")
+    if steps > _MOST_SCHEDULED_STEPS:
+        raise NoExactLaw(f"A schedule is followed step by step, for at most {_MOST_SCHEDULED_STEPS:,} steps.")
+    if isinstance(algorithm.scheme.integrator, LeimkuhlerMatthews) and structure(target).gaussian is None:
+        raise NoExactLaw("A step with both a memory and a schedule is followed only on a Gaussian target.")
+    sizes = scheduled_steps(algorithm.kernels(target, [step_size]), np.arange(steps))[0]
+    return positive_numbers(f"steps that the schedule of {algorithm.name} gives", sizes)
+
+
+def _solve(request: Request) -> list[Law]:
+    for route in (by_closed_form, by_coordinates, by_radius):
+        if (laws := route(request)) is not None:
+            return laws
+    raise NoExactLaw(_obstacle(request))
+
+
+def _obstacle(request: Request) -> str:
+    form, kernel = request.form, request.kernel
+    if not (form.gaussian or form.separable or form.radial):
+        return "The target is not Gaussian, one-dimensional, separable or radial."
+    if kernel is None or _shapes(form).isdisjoint(_shapes(request.against)):
+        return "The two targets are not both Gaussian, both separable or both radial."
+    if kernel.scheme.integrator.uniforms or kernel.scheme.integrator.normals > 1:
+        return "Its step takes several random draws, which is followed only where the step is linear."
+    if kernel.scheme.metropolis and not form.radial:
+        return (
+            "Metropolis accepts all coordinates together, so only its stationary law, the target, is known."
+        )
+    needs = {
+        "gaussian": "linear",
+        "separable": "coordinatewise",
+        "radial": "rotation equivariant"
+        if isinstance(kernel.scheme.integrator, GaussianStep)
+        else "a Gaussian draw",
+    }
+    return f"On this target the step must be {' or '.join(needs[name] for name in sorted(_shapes(form)))}, and it is not."
+
+
+def _shapes(form: Any) -> set[str]:
+    return {name for name in ("gaussian", "separable", "radial") if getattr(form, name)}

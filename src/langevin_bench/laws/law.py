@@ -1,0 +1,204 @@
+"""A computed law as users see it: every quantity with its numerical error."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from langevin_bench.arguments import whole_number
+from langevin_bench.errors import InputError, UnsupportedError, suggestion
+from langevin_bench.laws.marginal import Marginal
+
+QUANTITIES = ("w1", "w2", "kl", "tv", "second_moment", "contraction_rate", "escape_rate")
+_SAFETY = 2
+"""How many times the change between resolutions is taken as the error."""
+
+
+class NoExactLaw(UnsupportedError):
+    """The law, or this quantity of it, cannot be computed without sampling. The message says why."""
+
+
+class Bounds(NamedTuple):
+    """What one resolution says of a quantity. `inexact` is the reason, if it gives only bounds."""
+
+    low: float
+    high: float
+    rounding: float = 0.0
+    inexact: str | None = None
+
+    @classmethod
+    def exactly(cls, value: float, rounding: float = 0.0) -> "Bounds":
+        return cls(value, value, rounding)
+
+
+class Solution:
+    """A law at one resolution, beside the law that it is compared with."""
+
+    def distance(self, name: str) -> Bounds:
+        """`w1`, `w2`, `kl` or `tv`."""
+        raise NotImplementedError
+
+    def moment(self, order: int) -> np.ndarray:
+        raise NotImplementedError
+
+    def second_moment(self) -> float:
+        return float(self.moment(2).sum())
+
+    def marginal(self, coordinate: int) -> Marginal:
+        raise NotImplementedError
+
+    @property
+    def rounding(self) -> float:
+        """The relative error that no change of resolution shows."""
+        return 1e-11
+
+
+def _no_rate() -> Sequence[float]:
+    raise NoExactLaw("This law does not come from iterating one kernel, so it has no contraction rate.")
+
+
+@dataclass(frozen=True)
+class Dynamics:
+    """The rates of a chain, each computed on demand, at every resolution with the finest first."""
+
+    contraction: Callable[[], Sequence[float]] = _no_rate
+    escape: Callable[[], Sequence[float]] | None = None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Law:
+    """The law of a chain after `steps` steps, which is inf at stationarity. `method` says how it was found.
+
+    Distances run from this law to the target, or to the one given as `against`. If the chain is transient,
+    the law is `conditional` on its not having escaped, and `survival` is the probability of that.
+    """
+
+    method: str
+    steps: float
+    solutions: Sequence[Solution]
+    dynamics: Dynamics = field(default_factory=Dynamics)
+    survival: float = 1.0
+    _known: dict[str, Bounds] = field(default_factory=dict, init=False)
+
+    def __repr__(self) -> str:
+        return f"Law({self.method}, steps={self.steps:g})"
+
+    @property
+    def conditional(self) -> bool:
+        return self.dynamics.escape is not None
+
+    @property
+    def contraction_rate(self) -> float:
+        """The factor by which the slowest mode shrinks in a step: the second eigenvalue's modulus."""
+        return self.value("contraction_rate")
+
+    @property
+    def escape_rate(self) -> float:
+        """The share of surviving chains lost in a step, in the long run. 0 unless the law is conditional."""
+        return self.value("escape_rate")
+
+    def moment(self, p: int) -> np.ndarray:
+        """E x_i^p for each coordinate, (dim,)."""
+        return self.solutions[0].moment(whole_number("p", p, 0, 64))
+
+    def moment_error(self, p: int) -> np.ndarray:
+        """The numerical error of `moment(p)`, (dim,)."""
+        best, finest = self.moment(p), self.solutions[0]
+        size = (
+            np.abs(best) if p % 2 == 0 else np.sqrt(finest.moment(p - 1) * finest.moment(2) ** p) + abs(best)
+        )
+        change = np.max([np.abs(other.moment(p) - best) for other in self.solutions], axis=0)
+        return _SAFETY * change + finest.rounding * size
+
+    def wasserstein(self, p: int = 2) -> float:
+        """W1 or W2, along the circle for a periodic target."""
+        return self.value(f"w{whole_number('p', p, 1, 2)}")
+
+    def kl(self) -> float:
+        """KL(this law, target). Infinite if this law has an atom, or mass where the target has none."""
+        return self.value("kl")
+
+    def total_variation(self) -> float:
+        """The largest difference in the probability of an event, from 0 to 1."""
+        return self.value("tv")
+
+    def density(self, x: ArrayLike, coordinate: int = 0) -> np.ndarray:
+        """The density of one coordinate at the points x, without its atoms."""
+        return self._marginal(coordinate).pdf(np.asarray(x, dtype=float))
+
+    def atoms(self, coordinate: int = 0) -> dict[float, float]:
+        """The values that one coordinate takes with positive probability, and those probabilities."""
+        return dict(self._marginal(coordinate).atoms)
+
+    def _marginal(self, coordinate: int) -> Marginal:
+        last = len(self.moment(0)) - 1
+        return self.solutions[0].marginal(whole_number("coordinate", coordinate, 0, last))
+
+    def is_exact(self, quantity: str) -> bool:
+        """Whether one of `QUANTITIES` has a value, and not only bounds."""
+        return self._bounds(quantity).inexact is None
+
+    def value(self, quantity: str) -> float:
+        """One of `QUANTITIES`. Where only bounds are known, NoExactLaw says why."""
+        low, high, _, inexact = self._bounds(quantity)
+        if inexact:
+            raise NoExactLaw(
+                f"{quantity} has no exact value: {inexact}. It lies between {low:.4g} and {high:.4g}; "
+                f"use law.interval('{quantity}')."
+            )
+        return low
+
+    def error(self, quantity: str) -> float:
+        """The numerical error of the quantity, or of its bounds, from refining and widening the grid."""
+        return self._bounds(quantity).rounding
+
+    def interval(self, quantity: str) -> tuple[float, float]:
+        """Bounds on any quantity, exact or not, with the numerical error included."""
+        low, high, error, _ = self._bounds(quantity)
+        if math.isinf(error):
+            return 0.0, 1.0 if quantity == "tv" else math.inf
+        return max(low - error, 0.0), min(high + error, 1.0 if quantity == "tv" else math.inf)
+
+    def _bounds(self, quantity: str) -> Bounds:
+        if quantity not in QUANTITIES:
+            raise InputError(f"A law has no quantity '{quantity}'. {suggestion(quantity, QUANTITIES)}")
+        if quantity not in self._known:
+            best, *others = self._at_each_resolution(quantity)
+            changes = [
+                abs(a - b) for other in others for a, b in zip(best[:2], other[:2], strict=True) if a != b
+            ]
+            error = _SAFETY * max(changes, default=0.0) + (best.rounding if math.isfinite(best.low) else 0.0)
+            self._known[quantity] = Bounds(float(best.low), float(best.high), float(error), best.inexact)
+        return self._known[quantity]
+
+    def _at_each_resolution(self, quantity: str) -> list[Bounds]:
+        match quantity:
+            case "contraction_rate":
+                return [Bounds.exactly(rate, 1e-12) for rate in self.dynamics.contraction()]
+            case "escape_rate":
+                rates = self.dynamics.escape() if self.dynamics.escape else [0.0]
+                return [Bounds.exactly(rate, 1e-9 * rate) for rate in rates]
+            case "second_moment":
+                values = [solution.second_moment() for solution in self.solutions]
+                return [Bounds.exactly(value, self.solutions[0].rounding * value) for value in values]
+        return [solution.distance(quantity) for solution in self.solutions]
+
+
+def w1_of_parts(parts: np.ndarray, w2: float, rounding: float) -> Bounds:
+    """Bounds on W1 from the W1 of orthogonal coordinates: a weighted sum of their witnesses is 1-Lipschitz."""
+    if len(parts) == 1:
+        return Bounds.exactly(parts[0], rounding)
+    reason = "W1 does not add over coordinates"
+    return Bounds(float(np.linalg.norm(parts)), w2, rounding, reason)
+
+
+def tv_of_parts(parts: np.ndarray, kl: float, rounding: float) -> Bounds:
+    """Bounds on the total variation of a product: its largest factor's, and coupling or Pinsker's."""
+    if len(parts) == 1 or parts.max() >= 1:
+        return Bounds.exactly(parts.max(), rounding)
+    coupled = -math.expm1(np.log1p(-parts).sum())
+    reason = "total variation does not add over coordinates"
+    return Bounds(parts.max(), min(coupled, math.sqrt(kl / 2)), rounding, reason)

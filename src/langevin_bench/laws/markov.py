@@ -1,0 +1,130 @@
+"""Finite Markov chains with banded matrices. Rows are sources, and may lose mass."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from numpy.lib.stride_tricks import as_strided
+from scipy import sparse
+from scipy.linalg.lapack import dtbtrs
+from scipy.sparse.linalg import ArpackError, eigs
+
+from langevin_bench.laws.law import NoExactLaw
+
+SMALLEST_RATE = 1e-250
+"""Every state is killed at this rate, which keeps pivots positive and changes no eigenvector."""
+
+_MOST_ELIMINATION = 4e9
+_MOST_SECONDS = 60
+_MOST_DENSE = 6000
+# Rough costs in seconds, which only choose between stepping and squaring.
+_SPARSE_ENTRY, _DENSE_ENTRY, _MULTIPLY_ADD, _CALL = 1e-9, 4e-10, 6e-11, 1e-5
+
+
+def _factorise(matrix: sparse.coo_array, lost: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The banded factors of I - matrix, transposed, by the elimination of Grassmann, Taksar and Heyman.
+
+    A pivot is the sum of what leaves a state, never 1 minus what stays. Nothing is subtracted, so tails,
+    the weights of separated wells and tiny escape rates all keep their relative accuracy.
+    """
+    size, offsets = len(lost), matrix.col - matrix.row
+    below, above = max(-int(offsets.min(initial=0)), 1), max(int(offsets.max(initial=0)), 1)
+    if size * below * above > _MOST_ELIMINATION:
+        raise NoExactLaw("The chain jumps too far, compared with its noise, for a banded grid.")
+    band, lost = np.zeros((size, below + above + 1)), lost + SMALLEST_RATE
+    band[matrix.row, offsets + below] = matrix.data
+    full = as_strided(band.ravel()[below:], (size, size), (band.strides[0] - band.itemsize, band.itemsize))
+    pivots = np.empty(size)
+    for i in range(size):
+        rows, columns = slice(i + 1, i + 1 + below), slice(i + 1, i + 1 + above)
+        onward, inward = full[i, columns], full[rows, i]
+        pivots[i] = onward.sum() + lost[i]
+        inward /= pivots[i]
+        full[rows, columns] += inward[:, None] * onward
+        lost[rows] += inward * lost[i]
+    band[:, below] = -pivots
+    return np.asfortranarray(-band[:, below:].T), np.asfortranarray(-band[:, : below + 1].T)
+
+
+def long_run(matrix: sparse.csr_array, lost: np.ndarray, circle: bool) -> np.ndarray:
+    """The stationary masses, given survival, by inverse iteration. `lost` is what each row loses."""
+    size = len(lost)
+    # Numbering a circle from both ends at once makes its matrix banded.
+    order = np.argsort(-np.abs(np.arange(size) - (size - 0.5) / 2)) if circle else np.arange(size)
+    first, second = _factorise((matrix[order][:, order] if circle else matrix).tocoo(), lost[order])
+    masses = np.column_stack([np.linspace(0, 1, size), np.linspace(1, 0, size)])
+    for _ in range(500):
+        solved = dtbtrs(second, dtbtrs(first, masses, uplo="L")[0], uplo="U", diag="U")[0]
+        masses, before = solved / solved.sum(axis=0), masses
+        if (np.abs(masses - before) <= 1e-13 * np.abs(masses) + 1e-240).all():
+            break
+    if not np.abs(masses - before[:, ::-1]).sum() < 1e-10:
+        raise NoExactLaw("The chain's long run depends on its start, as far as floating point can tell.")
+    return masses[np.argsort(order), 0]
+
+
+def _squarings(matrix: sparse.csr_array, gaps: np.ndarray) -> int:
+    """How often to square the matrix so that crossing these gaps between steps is cheapest."""
+    size = matrix.shape[0]
+    step, product = _CALL + _SPARSE_ENTRY * matrix.nnz, _CALL + _DENSE_ENTRY * size**2
+    costs = [step * gaps.sum()]
+    for count in range(1, int(gaps.max()).bit_length() if size <= _MOST_DENSE else 0):
+        products = (gaps >> count).sum() + count * len(gaps)
+        costs.append(count * _MULTIPLY_ADD * size**3 + product * products)
+    if min(costs) > _MOST_SECONDS:
+        raise NoExactLaw(
+            f"{gaps.sum():,} steps on a grid of {size:,} nodes would take minutes. "
+            "Use fewer steps, a larger step size or a nearer start."
+        )
+    return int(np.argmin(costs))
+
+
+def evolve(
+    matrix: sparse.csr_array, masses: np.ndarray, steps: Sequence[int]
+) -> Iterator[tuple[np.ndarray, float]]:
+    """After each of the rising `steps`: the masses given survival, and the log of the survival."""
+    counts = np.array(steps, dtype=np.int64)
+    gaps = np.diff(counts, prepend=0)
+    squarings = _squarings(matrix, gaps)
+    # The low bits of every count are applied as the powers go by, so that only one power is ever held.
+    rows, logs = np.tile(masses, (len(counts) if squarings else 1, 1)), np.zeros(len(counts))
+    power, log_scale = matrix.toarray() if squarings else matrix, 0.0
+    for bit in range(squarings):
+        chosen = (counts >> bit) & 1 == 1
+        rows[chosen], kept = normalised(rows[chosen] @ power)
+        logs[chosen] += kept + log_scale
+        power[np.abs(power) < 1e-140] = 0  # Products that underflow are slow.
+        power = power @ power
+        scale = max(power.sum(axis=1).max(), SMALLEST_RATE)
+        power, log_scale = power / scale, 2 * log_scale + math.log(scale)
+    forward = power.T if squarings else matrix.T.tocsr()
+    columns, remaining = np.ascontiguousarray(rows.T), counts >> squarings
+    for index, gap in enumerate(np.diff(remaining, prepend=0)):
+        for _ in range(gap):
+            moved, kept = normalised((forward @ columns).T)
+            columns, logs[index:] = moved.T, logs[index:] + kept + log_scale
+        yield columns[:, 0], float(logs[index])
+        columns = columns[:, 1:] if squarings else columns
+
+
+def normalised(masses: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each row of masses divided by its sum, and the log of that sum."""
+    total = masses.sum(axis=-1)
+    if not (total > SMALLEST_RATE).all():
+        raise NoExactLaw("From this start every chain escapes to infinity, so no law is left.")
+    return masses / total[..., None], np.log(total)
+
+
+def leading_moduli(matrix: sparse.csr_array, masses: np.ndarray) -> np.ndarray:
+    """The moduli of the two largest eigenvalues. Scaling by the long-run `masses` conditions them well."""
+    held = np.flatnonzero(masses > 1e-200)
+    root = np.sqrt(masses[held])
+    balanced = sparse.diags_array(root) @ matrix[held][:, held] @ sparse.diags_array(1 / root)
+    if len(held) <= 300:
+        return np.sort(np.abs(np.linalg.eigvals(balanced.toarray())))[:-3:-1]
+    try:
+        # The square brings eigenvalues near -1 to the shift as well.
+        squares = eigs((balanced @ balanced).tocsc(), 4, sigma=1 + 1e-6, v0=np.linspace(1, 2, len(held)))[0]
+    except ArpackError:
+        raise NoExactLaw("The chain's eigenvalues are too crowded to give a contraction rate.") from None
+    return np.sqrt(np.sort(np.abs(squares))[:-3:-1])

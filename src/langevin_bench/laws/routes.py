@@ -1,0 +1,213 @@
+"""The ways to a law. Each returns None where the target or the step lacks the structure that it needs."""
+
+import copy
+import math
+import weakref
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from langevin_bench.kernels import GaussianStep, Kernel
+from langevin_bench.laws.chain import LineChain
+from langevin_bench.laws.gaussian import Normal, covariance_of
+from langevin_bench.laws.law import Dynamics, Law, NoExactLaw, Solution
+from langevin_bench.laws.linear import RandomLinearStep, find_linear_step
+from langevin_bench.laws.marginal import Marginal, TargetMarginal
+from langevin_bench.laws.probes import Section, step_maps
+from langevin_bench.laws.solutions import Pair, Product, Radial
+from langevin_bench.laws.starts import LineStart
+from langevin_bench.laws.transfer import Snapshot, Transfer
+from langevin_bench.quadrature import coordinate_law, radius_law
+from langevin_bench.targets import probing
+from langevin_bench.targets.structure import Structure
+
+_MARGINALS: weakref.WeakKeyDictionary[Structure, dict[int | None, Marginal]] = weakref.WeakKeyDictionary()
+
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    """Laws wanted after each of `steps`. Without a kernel, 0 steps is the start and inf the target itself."""
+
+    form: Structure
+    against: Structure
+    steps: Sequence[float]
+    mean: np.ndarray
+    sd: np.ndarray
+    kernel: Kernel | None = None
+    schedule: np.ndarray | None = None
+
+    @property
+    def follows_start(self) -> bool:
+        return any(map(math.isfinite, self.steps))
+
+
+def _target_marginal(form: Structure, axis: int | None) -> Marginal:
+    """The law of a coordinate, or for None of the radius. It is integrated once for each target."""
+    known = _MARGINALS.setdefault(form, {})
+    if axis is not None and form.dim > 1:
+        axis = next(int(group[0]) for group in form.separable or () if axis in group)
+    if axis not in known:
+        # A copy, so that the cached law does not keep its own key alive.
+        twin = copy.copy(form)
+        known[axis] = TargetMarginal(radius_law(twin) if axis is None else coordinate_law(twin, axis))
+    return known[axis]
+
+
+def by_closed_form(request: Request) -> list[Law] | None:
+    """A Gaussian target and a linear step."""
+    target, other, kernel = request.form.gaussian, request.against.gaussian, request.kernel
+    if target is None or other is None:
+        return None
+    if kernel is None:
+        ends = {0: (request.mean, request.sd**2), math.inf: (target.mean, covariance_of(target))}
+        return [Law("Gaussian closed form", k, [Normal(*ends[k], other)]) for k in request.steps]
+    if kernel.scheme.metropolis or (step := find_linear_step(kernel, request.form.dim)) is None:
+        return None
+    method, rate, mixture = "Gaussian closed form", step.rate, bool(kernel.scheme.integrator.uniforms)
+    if mixture:
+        if request.schedule is not None:
+            raise NoExactLaw("A step with both a random time and a schedule is not followed.")
+        random = RandomLinearStep(kernel, target)
+        method, rate = "two moments in closed form", random.rate
+        moments = {k: random.moments(request.mean, request.sd, k) for k in request.steps}
+    elif request.schedule is None:
+        start = step.start(request.mean, request.sd)
+        moments = {k: step.advance(start, k).moments() for k in request.steps}
+    else:
+        law = step.start(request.mean, request.sd)
+        moments = {0: law.moments()}
+        for k, h in enumerate(request.schedule, start=1):
+            now = find_linear_step(replace(kernel, h=h), request.form.dim)
+            if now is None or now.response.shape != step.response.shape:
+                return None
+            law = now.advance(law, 1)
+            if k in request.steps:
+                moments[k] = law.moments()
+    dynamics = Dynamics(lambda: [rate]) if request.schedule is None else Dynamics()
+    memory = 1 / (1 - rate) if rate < 1 else math.inf
+    return [
+        Law(
+            method,
+            k,
+            [Normal(*moments[k], other, 1e-14 * (1 + min(k, memory)), not (mixture and k))],
+            dynamics,
+        )
+        for k in request.steps
+    ]
+
+
+def _moves_on_a_line(kernel: Kernel) -> bool:
+    integrator = kernel.scheme.integrator
+    return integrator.normals == 1 and not integrator.uniforms
+
+
+def by_coordinates(request: Request) -> list[Law] | None:
+    """One dimension; or a separable target and a step that treats each coordinate alone."""
+    form, kernel, dim = request.form, request.kernel, request.form.dim
+    if kernel is not None and not _moves_on_a_line(kernel):
+        return None
+    traits = [request.mean, request.sd] if request.follows_start else [np.zeros(dim)]
+    if dim > 1:
+        maps = [] if kernel is None else step_maps(kernel)
+        if not (form.separable and request.against.separable) or (kernel and kernel.scheme.metropolis):
+            return None
+        if not all(probing.is_coordinatewise(part, form.points) for part in maps):
+            return None
+        alike = [probing.group_identical(part, form.points[::4], np.arange(dim)) for part in maps]
+        for groups in (form.separable, request.against.separable, *alike):
+            traits.append(np.zeros(dim))
+            for number, group in enumerate(groups):
+                traits[-1][group.ravel()] = number
+    _, axes, labels = np.unique(np.column_stack(traits), axis=0, return_index=True, return_inverse=True)
+    lines = [
+        _Line(request, int(axis), LineStart(request.mean[axis], request.sd[axis], form.period))
+        for axis in axes
+    ]
+    return _assemble(
+        request, lines, lambda pairs, _: Product(pairs, labels), "" if dim == 1 else " by coordinate"
+    )
+
+
+def by_radius(request: Request) -> list[Law] | None:
+    """A radial target and a Gaussian step that commutes with rotations."""
+    form, kernel = request.form, request.kernel
+    if not (form.dim > 1 and form.radial and request.against.radial):
+        return None
+    if kernel is not None and not (
+        isinstance(kernel.scheme.integrator, GaussianStep)
+        and all(probing.is_equivariant(part, form.points) for part in step_maps(kernel))
+    ):
+        return None
+    if request.follows_start and np.ptp(request.sd):
+        raise NoExactLaw("On a radial target, a Gaussian start needs the same sd in every coordinate.")
+    line = _Line(request, None, LineStart(float(np.linalg.norm(request.mean)), request.sd[0], dim=form.dim))
+
+    def solution(pairs: list[Pair], k: float) -> Solution:
+        return Radial(pairs[0], form.dim, math.isinf(k) or not request.mean.any())
+
+    return _assemble(request, [line], solution, " on the radius")
+
+
+class _Line:
+    """The laws of one coordinate, or for `axis` None of the radius."""
+
+    def __init__(self, request: Request, axis: int | None, start: LineStart) -> None:
+        form, own = request.form, _target_marginal(request.form, axis)
+        self.other, self.period = _target_marginal(request.against, axis), form.period
+        self.snapshots: dict[float, list[Snapshot]] = {math.inf: [Snapshot(own, 0.0)] * 2}
+        if 0 in request.steps:
+            self.snapshots[0] = [Snapshot(start.marginal(), 0.0)] * 2
+        if request.kernel is None:
+            return
+        section = Section(request.kernel, np.zeros(form.dim) if axis is None else form.anchor, axis or 0)
+        if form.period and not np.allclose(
+            np.diff(section.mean(np.array([0.3, 0.3 + form.period]))), form.period
+        ):
+            raise NoExactLaw("The step is not the same on every turn of the circle.")
+        chain = LineChain(section, own, form.period, start.dim)
+        self.transfer = Transfer(chain, start, request.steps, request.schedule)
+        self.snapshots |= self.transfer.snapshots
+
+    def pair(self, k: float, level: int) -> Pair:
+        found = self.snapshots[k]
+        return Pair(found[min(level, len(found) - 1)].law, self.other, self.period, fine=level == 0)
+
+
+def _assemble(
+    request: Request, lines: list[_Line], solution: Callable[[list[Pair], float], Solution], where: str
+) -> list[Law]:
+    def solutions(k: float) -> list[Solution]:
+        levels = max(len(line.snapshots[k]) for line in lines)
+        return [solution([line.pair(k, level) for line in lines], k) for level in range(levels)]
+
+    if request.kernel is None:
+        return [Law(f"quadrature{where}", k, solutions(k)) for k in request.steps]
+    laws = [Law(f"transfer operator{where}", k, solutions(k)) for k in request.steps]
+    first = laws[0].solutions[0]
+    copies = np.bincount(first.labels) if isinstance(first, Product) else np.ones(1)
+    transient = np.array([line.transfer.chain.transient for line in lines])
+
+    def contraction() -> list[float]:
+        return np.max([line.transfer.contraction_rates for line in lines], axis=0).tolist()
+
+    def escape() -> list[float]:
+        if request.schedule is not None:
+            raise NoExactLaw("Under a schedule the escape rate changes with the step. Use `survival`.")
+        rates = [
+            line.transfer.escape_rates[:2] if lost else [0, 0]
+            for line, lost in zip(lines, transient, strict=True)
+        ]
+        return (-np.expm1(copies @ np.log1p(-np.array(rates, dtype=float)))).tolist()
+
+    dynamics = Dynamics(contraction) if request.schedule is None else Dynamics()
+    if not transient.any():
+        return [replace(law, dynamics=dynamics) for law in laws]
+
+    def given_survival(law: Law) -> Law:
+        logs = np.array([line.snapshots[law.steps][0].log_survival for line in lines])
+        survival = math.exp(min(copies[transient] @ logs[transient], 0))
+        method = f"{law.method}, conditional on survival"
+        return replace(law, method=method, dynamics=replace(dynamics, escape=escape), survival=survival)
+
+    return [given_survival(law) if law.steps else replace(law, dynamics=dynamics) for law in laws]

@@ -1,0 +1,67 @@
+"""The radius and the direction of a Gaussian draw in R^dim, in units of its standard deviation."""
+
+import numpy as np
+from numpy.polynomial import Polynomial
+from scipy.special import gammaln, hyp0f1, ive, xlogy
+
+from langevin_bench.laws.marginal import gauss_rule
+
+_DEBYE_FROM = 25
+_CHUNK = 4096
+
+
+def _debye_polynomials(count: int) -> list[Polynomial]:
+    """The terms of the uniform expansion of I_v(v z), from their recurrence."""
+    terms, t = [Polynomial([1.0])], Polynomial([0.0, 1.0])
+    for _ in range(count):
+        terms.append(t**2 * (1 - t**2) * terms[-1].deriv() / 2 + ((1 - 5 * t**2) * terms[-1]).integ() / 8)
+    return terms
+
+
+_DEBYE = _debye_polynomials(8)
+
+
+def log_bessel(order: float, z: np.ndarray) -> np.ndarray:
+    """log(I_order(z) exp(-z) / z^order), for z >= 0, without the underflow of the textbook form."""
+    if order >= _DEBYE_FROM:
+        root = np.hypot(order, z)
+        series = sum(term / order**n for n, term in enumerate(_DEBYE))(order / root)  # type: ignore[operator]
+        return (
+            order**2 / (root + z) - order * np.log(order + root) + np.log(series / np.sqrt(2 * np.pi * root))
+        )
+    result, small = np.empty_like(z), z < 1
+    near, far = z[small], z[~small]
+    result[small] = np.log(hyp0f1(order + 1, near**2 / 4)) - near - order * np.log(2) - gammaln(order + 1)
+    result[~small] = np.log(ive(order, far)) - order * np.log(far)
+    return result
+
+
+def log_radius_density(dim: int, centre: np.ndarray, radius: np.ndarray) -> np.ndarray:
+    """The log density of |centre e + xi| at `radius`: the noncentral chi law."""
+    centre = np.abs(centre)
+    return xlogy(dim - 1, radius) - (radius - centre) ** 2 / 2 + log_bessel(dim / 2 - 1, centre * radius)
+
+
+def mean_cosine(dim: int, pull: np.ndarray) -> np.ndarray:
+    """E t, for the cosine t of a direction with density proportional to exp(pull t) on the sphere."""
+    return pull * np.exp(log_bessel(dim / 2, np.abs(pull)) - log_bessel(dim / 2 - 1, np.abs(pull)))
+
+
+def cosine_tails(dim: int, pull: np.ndarray, cosine: np.ndarray) -> np.ndarray:
+    """P(t > cosine) and P(t < cosine), (2, n), under the same law."""
+    strength, limit = np.abs(pull), np.arccos(np.clip(np.where(pull < 0, -cosine, cosine), -1, 1))
+    half = (dim - 2) / 2
+    mode = np.arccos(strength / np.maximum(half + np.hypot(half, strength), 1e-300))
+    reach = 7 / np.sqrt(np.hypot(half, strength) + half + 1e-300)
+    low, high = np.maximum(mode - reach, 0), np.minimum(mode + reach, np.pi)
+    tails = np.array([limit >= high, limit <= low], dtype=float)
+    nodes, weights = gauss_rule(20)
+    split = np.flatnonzero((low < limit) & (limit < high))
+    for rows in np.array_split(split, len(split) // _CHUNK + 1):
+        ends = np.array([low[rows], limit[rows], high[rows]])
+        width = np.diff(ends, axis=0)
+        t = np.cos(ends[:2, :, None] + width[..., None] * nodes)
+        logs = strength[rows, None] * t + half * np.log(np.maximum(1 - t * t, 1e-300))
+        masses = width * (np.exp(logs - logs.max(axis=(0, 2), keepdims=True)) @ weights)
+        tails[:, rows] = masses / masses.sum(axis=0)
+    return np.where(pull < 0, tails[::-1], tails)

@@ -1,0 +1,220 @@
+"""The laws of a chain on a line, from its transfer operator on grids of two or three resolutions."""
+
+import contextlib
+import functools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from langevin_bench.laws import markov
+from langevin_bench.laws.chain import LineChain
+from langevin_bench.laws.law import NoExactLaw
+from langevin_bench.laws.marginal import Grid, Marginal, subdivide
+from langevin_bench.laws.starts import LineStart
+from langevin_bench.laws.transitions import GaussianMove, Rows
+
+_LEAK = 1e-13
+"""The mass that may leave the grid in a unit of time before the grid is widened."""
+_MOST_SCHEDULED_ENTRIES = 6e8
+
+
+class Snapshot(NamedTuple):
+    law: Marginal
+    log_survival: float
+
+
+@dataclass(frozen=True, eq=False)
+class Operator:
+    """A chain on one grid, with its noise followed for `reach` standard deviations."""
+
+    chain: LineChain
+    grid: Grid
+    reach: float
+    smooth: bool
+
+    @functools.cached_property
+    def rows(self) -> Rows:
+        return self.chain.move(self.chain).rows(self.grid.nodes, self.grid, self.reach)
+
+    @functools.cached_property
+    def matrix(self) -> sparse.csr_array:
+        return sparse.csr_array(self.rows.moved + sparse.diags_array(self.rows.rejected))
+
+    @functools.cached_property
+    def long_run(self) -> np.ndarray:
+        if self.chain.metropolis:
+            return markov.normalised(self.grid.weights * np.exp(self.chain.target.log_pdf(self.grid.nodes)))[
+                0
+            ]
+        return markov.long_run(self.rows.moved, self.rows.lost.sum(axis=1), bool(self.chain.period))
+
+    @property
+    def open_ends(self) -> np.ndarray:
+        """Whether the grid stops short of the state space, at each end."""
+        return np.abs(self.grid.edges[[0, -1]] - self.chain.limits) > 1e-9 * self.chain.sd
+
+    @property
+    def leak(self) -> np.ndarray:
+        """The mass that leaves by each end in a step, in the long run."""
+        return self.long_run @ self.rows.lost
+
+    def contraction_rate(self) -> float:
+        first, second = markov.leading_moduli(self.matrix, self.long_run)
+        move = self.chain.move(self.chain)
+        if isinstance(move, GaussianMove) and move.dim > 1:
+            if self.chain.metropolis:
+                raise NoExactLaw("Under Metropolis, the rate at which the direction mixes is not computed.")
+            second = max(
+                second, markov.leading_moduli(move.turning(self.matrix, self.grid), self.long_run)[0]
+            )
+        return float(second / first)
+
+    def follow(self, start: LineStart, steps: Sequence[int], schedule: np.ndarray | None) -> list[Snapshot]:
+        """The laws after the rising `steps`, all at least 1. The last state is the atom that a start keeps."""
+        grid, point = self.grid, start.edges[:1]
+        chain = self.chain if schedule is None else self.chain.with_step(schedule[0])
+        if start.sd:
+            masses, rows = (
+                grid.weights * start.pdf(grid.nodes),
+                chain.first_move.rows(grid.nodes, grid, self.reach),
+            )
+            state = np.append(masses @ rows.moved + masses * rows.rejected, 0)
+        else:
+            rows = chain.first_move.rows(point, grid, self.reach)
+            state = np.append(rows.moved.toarray(), np.maximum(rows.rejected, 0))
+        state, log_survival = markov.normalised(state)
+        sticks = state[-1] > 0
+
+        def with_atom(now: LineChain, inner: Rows) -> sparse.csr_array:
+            atom = now.first_move.rows(point, grid, self.reach) if sticks else None
+            stay = np.append(inner.rejected, np.maximum(atom.rejected, 0) if atom else 0)
+            moved = sparse.vstack(
+                [inner.moved, atom.moved if atom else sparse.csr_array((1, len(grid.nodes)))]
+            )
+            moved.resize((len(stay), len(stay)))
+            return sparse.csr_array(moved + sparse.diags_array(stay))
+
+        def snapshot(now: LineChain, masses: np.ndarray, log_kept: float) -> Snapshot:
+            atoms = {point[0]: max(masses[-1], 1e-300)} if sticks else {}
+            return Snapshot(now.position_law(grid, masses[:-1], atoms), float(log_survival + log_kept))
+
+        if schedule is None:
+            states = markov.evolve(with_atom(chain, self.rows), state, [k - 1 for k in steps])
+            return [snapshot(chain, *each) for each in states]
+        found, log_kept = [], 0.0
+        for k, h in enumerate(schedule, start=1):
+            if k > 1:
+                before, chain = chain, chain.with_step(h)
+                rows = chain.move(before).rows(grid.nodes, grid, self.reach)
+                if rows.moved.nnz * len(schedule) > _MOST_SCHEDULED_ENTRIES:
+                    raise NoExactLaw(
+                        f"A schedule needs a new matrix at every step: {len(schedule):,} are too many."
+                    )
+                state, kept = markov.normalised(state @ with_atom(chain, rows))
+                log_kept += float(kept)
+            if k in steps:
+                found.append(snapshot(chain, state, log_kept))
+        return found
+
+
+class Transfer:
+    """A chain's laws after each of `steps`, in `snapshots[k]`, with the finest resolution first.
+
+    `schedule` holds the size of every step, if they differ.
+    """
+
+    def __init__(
+        self,
+        chain: LineChain,
+        start: LineStart | None,
+        steps: Sequence[float],
+        schedule: np.ndarray | None = None,
+    ) -> None:
+        self.chain = chain if schedule is None else chain.with_step(schedule.max())
+        self._sd = chain.sd if schedule is None else math.sqrt(2 * schedule.min())
+        self.snapshots: dict[float, list[Snapshot]] = {}
+        if finite := sorted({int(k) for k in steps if 0 < k < math.inf}):
+            assert start is not None
+            self.snapshots |= dict(zip(finite, self._follow(start, finite, schedule), strict=True))
+        if math.inf in steps:
+            laws = (
+                [chain.target] * 2
+                if chain.metropolis
+                else [chain.position_law(each.grid, each.long_run, {}) for each in self._settled]
+            )
+            self.snapshots[math.inf] = [Snapshot(law, -math.inf) for law in laws]
+
+    def _operator(self, window: np.ndarray, start: LineStart | None) -> Operator:
+        edges, smooth = self.chain.edges(window, start, self._sd)
+        return Operator(self.chain, Grid(edges, 9 if smooth else 6), 9.0, smooth)
+
+    def _widened(self, operator: Operator, share: np.ndarray | float) -> np.ndarray:
+        ends = operator.grid.edges[[0, -1]]
+        return np.clip(ends + np.array([-1, 1]) * share * np.ptp(ends), *self.chain.limits)
+
+    def _finer(self, rough: Operator, start: LineStart | None) -> list[Operator]:
+        """Wider and finer operators. A kernel with kinks converges unevenly, so it gets one more."""
+        edges, _ = self.chain.edges(self._widened(rough, 0.06), start, self._sd)
+        orders = [12] if rough.smooth else [12, 8]
+        return [Operator(self.chain, Grid(edges, order), 10.5, rough.smooth) for order in orders]
+
+    @functools.cached_property
+    def _roughly_settled(self) -> Operator:
+        operator = self._operator(self.chain.first_window(None), None)
+        while (leaking := (operator.leak > _LEAK * min(self.chain.sd**2, 1)) & operator.open_ends).any():
+            operator = self._operator(self._widened(operator, 0.4 * leaking), None)
+        if operator.leak.sum() > 0.5:
+            raise NoExactLaw(
+                "The step is unstable: most chains escape at once, so there is no stationary law."
+            )
+        return operator
+
+    @functools.cached_property
+    def _settled(self) -> list[Operator]:
+        return [*self._finer(self._roughly_settled, None), self._roughly_settled]
+
+    def _follow(
+        self, start: LineStart, steps: list[int], schedule: np.ndarray | None
+    ) -> list[list[Snapshot]]:
+        window = self.chain.first_window(start)
+        if steps[-1] > 100 and schedule is None and not self.chain.metropolis:
+            with contextlib.suppress(NoExactLaw):
+                settled = self._roughly_settled.grid.edges
+                window = np.array([min(window[0], settled[0]), max(window[1], settled[-1])])
+        while True:
+            rough = self._operator(window, start)
+            found = rough.follow(start, steps, schedule)
+            held = all(-each.log_survival < _LEAK * (k + 10) for each, k in zip(found, steps, strict=True))
+            if held or not rough.open_ends.any():
+                break
+            window = self._widened(rough, 0.25)
+        levels = [finer.follow(start, steps, schedule) for finer in self._finer(rough, start)]
+        return [list(each) for each in zip(*levels, found, strict=True)]
+
+    @functools.cached_property
+    def contraction_rates(self) -> list[float]:
+        return [operator.contraction_rate() for operator in (self._settled[0], self._settled[-1])]
+
+    @functools.cached_property
+    def escape_rates(self) -> list[float]:
+        """The mass that passes the points of no return, summed. Rare escapes take leaps of many sigmas."""
+        chain = self.chain
+        if not isinstance(chain.move(chain), GaussianMove):
+            # Polynomial pieces do not keep the digits of a far tail, so only a large rate is resolved.
+            rates = [float(operator.leak.sum()) for operator in self._settled]
+            return rates if rates[0] > 1e-12 else [0.0, 1e-12]
+        window = chain.first_window(None, depth=700)
+        while True:
+            edges, _ = chain.edges(window, None, chain.sd)
+            rough = Operator(chain, Grid(edges, 12), 35.0, True)
+            if not (leaking := (rough.leak > 1e-200) & rough.open_ends).any():
+                break
+            window = self._widened(rough, 0.4 * leaking)
+        if rough.leak.sum() <= 1e-200:
+            return [0.0, 1e-200]
+        fine = Operator(chain, Grid(subdivide(edges, 2), 10), 37.0, True)
+        return [float(fine.leak.sum()), float(rough.leak.sum())]
