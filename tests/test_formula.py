@@ -47,7 +47,6 @@ def test_a_number_must_be_one_real_number(text):
         ("'x'", "not a real number"),
         ("[x for x in x]", "only arithmetic"),
         ("alpah * x", "Did you mean 'alpha'"),
-        ("x[2]", "out of bounds"),
         ("x + arange(3)", "Cannot evaluate"),
     ],
 )

@@ -45,16 +45,6 @@ def _numpy_functions() -> dict[str, Callable[..., Any]]:
     return {name: getattr(np, name, function) for name, function in _functions("least_norm").items()}
 
 
-class _Evaluator(simpleeval.EvalWithCompoundTypes):
-    def _eval_subscript(self, node: ast.Subscript) -> Any:
-        array, index = self._eval(node.value), self._eval(node.slice)
-        if not any(isinstance(part, jax.Array) for part in jax.tree.leaves(index)):
-            np.broadcast_to(0, np.shape(array))[
-                index
-            ]  # Raises for x[dim], where JAX would read the last entry.
-        return array[index]
-
-
 @dataclass(frozen=True)
 class Formula:
     """An arithmetic expression over arrays. Equal texts are equal formulas, and share compiled code."""
@@ -83,7 +73,7 @@ class Formula:
 
     def _evaluate(self, names: Mapping[str, Any], functions: Mapping[str, Callable[..., Any]]) -> Any:
         syntax.require_names(self.text, names)
-        evaluator = _Evaluator(
+        evaluator = simpleeval.EvalWithCompoundTypes(
             operators=_OPERATORS,
             functions=dict(functions),
             names={"pi": math.pi, "inf": math.inf, **names},

@@ -113,6 +113,7 @@ def test_start_is_a_gaussian_or_none():
         ("gaussian", {"dim": 0}, "dim: must be a whole number"),
         ("gaussian", {"smooth": "x**2"}, "one number"),
         ("gaussian", {"smooth": "sum(y)"}, "smooth: .*unknown name 'y'"),
+        ("quartic", {"smooth": "x[0] * x[1]"}, "out of bounds"),
         ("gaussian", {"noise": 1}, "only to a target with `data`"),
         ("many_well", {"dim": 3}, "requires dim % 2 == 0"),
         ("ginzburg_landau", {"dim": 27}, "side = 10"),

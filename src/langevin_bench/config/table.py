@@ -91,11 +91,14 @@ def read_table(path: Path | str) -> Table:
     """Read delimited text in UTF-8, UTF-16 or Windows-1252. Lines that start with `# ` are comments."""
     path = Path(path)
     try:
-        separator, rows = _split(_COMMENT.sub("", _text(path)))
+        text, comments = _COMMENT.subn("", _text(path))
+        separator, rows = _split(text)
     except (OSError, csv.Error) as error:
         raise InputError(f"Cannot read {path}: {getattr(error, 'strerror', error)}.") from None
     header, body = _find_header(rows)
-    notes = []
+    notes = (
+        [f"Lines of {path.name} that start with '# ' were read as comments: {comments}."] if comments else []
+    )
     while (
         len(body) > 1 and len(body[-1].cells) == 1 < len(body[0].cells) and not is_number(body[-1].cells[0])
     ):

@@ -9,6 +9,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
+from jax._src.config import check_static_indices  # The option is public, but not yet its context manager.
 from numpy.typing import ArrayLike
 
 from langevin_bench.errors import InputError
@@ -116,7 +117,8 @@ def _checked_energy(
 def _require_scalar(role: str, part: Potential | Penalty, dim: int) -> None:
     point = jax.ShapeDtypeStruct((dim,), jnp.float64)
     try:
-        shape = jax.eval_shape(lambda part, x: part.value(x), part, point).shape
+        with check_static_indices(True):  # Otherwise x[dim] silently reads the last coordinate.
+            shape = jax.eval_shape(lambda part, x: part.value(x), part, point).shape
         if shape == () and isinstance(part, Potential):
             jax.eval_shape(lambda part, x: part.gradient(x), part, point)
     except InputError:
