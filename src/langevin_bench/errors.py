@@ -1,7 +1,7 @@
 """The errors that users are meant to read."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 
 class InputError(ValueError):
@@ -17,3 +17,12 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     choices = sorted(known)
     nearest = difflib.get_close_matches(name, choices, n=1)
     return f"Did you mean '{nearest[0]}'?" if nearest else f"Choose from: {', '.join(choices)}."
+
+
+class CellsFailedError(RuntimeError):
+    """Some cells of a study failed. The others are done and stored."""
+
+    def __init__(self, failures: Mapping[str, BaseException]) -> None:
+        self.failures = failures
+        lines = [f"  {cell}: {type(error).__name__}: {error}" for cell, error in failures.items()]
+        super().__init__("\n".join([f"{len(failures)} cells failed; the others are stored.", *lines]))

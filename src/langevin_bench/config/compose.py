@@ -27,7 +27,7 @@ DATA_DIR = _ROOT / "data"
 _HYDRA_LOCK = threading.Lock()
 
 # These describe one file. Inherited, they would put a parent's name on a child's results.
-_NOT_INHERITED = {"label", "description", "alias", "control", "expect"}
+DESCRIPTIVE_KEYS = {"label", "description", "alias", "control", "expect"}
 
 PathLike = str | Path
 
@@ -114,7 +114,7 @@ def _compose_file(path: Path, built_in: Path) -> DictConfig:
         finally:
             GlobalHydra.instance().hydra = callers
     with open_dict(composed):
-        for key in _NOT_INHERITED - set(alone):
+        for key in DESCRIPTIVE_KEYS - set(alone):
             composed.pop(key, None)
     return composed
 

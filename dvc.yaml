@@ -1,0 +1,47 @@
+# A plan holds the key of each cell, which covers the cell's config, code, data and libraries. So a study is
+# sampled again exactly when one of those changes, and then only its missing cells are computed.
+stages:
+  reset:
+    cmd: python scripts/stage.py reset
+    outs:
+      - outputs/.work/stamp: {cache: false}
+  plan:
+    cmd: python scripts/stage.py plan
+    deps: [conf, data, src/langevin_bench, scripts/stage.py, uv.lock]
+    params: [budget, studies]
+    outs:
+      - outputs/.work/plans: {cache: false}
+  sample:
+    foreach: ${studies}
+    do:
+      cmd: python scripts/stage.py sample ${item}
+      deps:
+        - outputs/.work/plans/${item}.json
+        - outputs/.work/stamp
+      outs:
+        - outputs/.work/samples/${item}.json.gz: {cache: false}
+  analyze:
+    foreach: ${studies}
+    do:
+      cmd: python scripts/stage.py analyze ${item}
+      deps:
+        - outputs/.work/samples/${item}.json.gz
+        - src/langevin_bench/output
+        - src/langevin_bench/reports.py
+        - scripts/stage.py
+      outs:
+        - outputs/${item}: {cache: false, persist: true}
+        - outputs/.work/done/analyze-${item}: {cache: false}
+  figures:
+    foreach: ${studies}
+    do:
+      cmd: python scripts/stage.py figures ${item}
+      deps:
+        - outputs/${item}
+        - src/langevin_bench/figures
+        - src/langevin_bench/reports.py
+        - scripts/stage.py
+        - uv.lock
+      outs:
+        - paper_figures/${item}: {cache: false, persist: true}
+        - outputs/.work/done/figures-${item}: {cache: false}

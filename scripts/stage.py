@@ -1,0 +1,84 @@
+"""The stages of dvc.yaml: python scripts/stage.py STAGE [STUDY]. Each imports only what it needs."""
+
+import shutil
+import sys
+from pathlib import Path
+
+from omegaconf import OmegaConf
+
+from langevin_bench.cli.exits import exit_status
+from langevin_bench.config.compose import available, compose, validate
+from langevin_bench.errors import InputError
+from langevin_bench.output.files import write_atomically
+
+WORK = Path("outputs/.work")
+
+
+def reset() -> None:
+    """Empty the cell cache, so that `dvc repro --force` really recomputes."""
+    shutil.rmtree(WORK / "cells", ignore_errors=True)
+    write_atomically(WORK / "stamp", b"The cell cache was emptied when this file was written.\n")
+
+
+def plan() -> None:
+    from langevin_bench.config.budget import Budget
+    from langevin_bench.config.study import Planner
+    from langevin_bench.experiments.study import Plan
+
+    params = OmegaConf.load("params.yaml")
+    for study in sorted(set(available("study")) ^ set(params.studies)):
+        raise InputError(f"'{study}' must be both a file in conf/study/ and one of `studies` in params.yaml.")
+    planner = Planner(validate(Budget, compose("budget", params.budget)))
+    plans = {study: Plan.of(compose("study", study), planner) for study in params.studies}
+    for study, planned in plans.items():
+        write_atomically(WORK / "plans" / f"{study}.json", planned.to_json().encode())
+
+
+def sample(study: str) -> None:
+    from langevin_bench.experiments.cache import CellCache, write_tables
+    from langevin_bench.experiments.executor import compute_missing, gather
+    from langevin_bench.experiments.provenance import digest
+    from langevin_bench.experiments.study import Plan, config_to_json
+
+    text = (WORK / "plans" / f"{study}.json").read_text()
+    planned, cache = Plan.from_json(text), CellCache(WORK / "cells")
+    computed = compute_missing(planned.cells, cache, study)
+    print(f"{study}: computed {len(computed)} of {len(planned.cells)} cells")
+    header = {"study": config_to_json(planned.config), "plan": digest(text)}
+    write_tables(WORK / "samples" / f"{study}.json.gz", header, gather(planned.cells, cache))
+
+
+def analyze(study: str) -> None:
+    from langevin_bench.experiments.cache import read_tables
+    from langevin_bench.experiments.study import build_study, config_from_json
+    from langevin_bench.reports import table_files
+
+    header, measured = read_tables(WORK / "samples" / f"{study}.json.gz")
+    built = build_study(config_from_json(header["study"]))
+    _publish(
+        Path("outputs", study), table_files(study, built.kind, built.tables(measured)), f"analyze-{study}"
+    )
+
+
+def figures(study: str) -> None:
+    from langevin_bench.reports import figure_files
+
+    tables = {path.name: path.read_bytes() for path in sorted(Path("outputs", study).glob("*.csv"))}
+    kind = compose("study", study).values["kind"]
+    _publish(Path("paper_figures", study), figure_files(study, kind, tables), f"figures-{study}")
+
+
+def _publish(folder: Path, files: dict[str, bytes], marker: str) -> None:
+    """Replace the folder's files. The marker is not in git, so that a fresh clone runs the stage."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, content in files.items():
+        write_atomically(folder / name, content)
+    for stale in folder.iterdir():
+        if stale.name not in files:
+            stale.unlink()
+    write_atomically(WORK / "done" / marker, f"{marker}\n".encode())
+
+
+if __name__ == "__main__":
+    stages = {stage.__name__: stage for stage in (reset, plan, sample, analyze, figures)}
+    sys.exit(exit_status(lambda: stages[sys.argv[1]](*sys.argv[2:])))

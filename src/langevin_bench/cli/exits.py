@@ -1,0 +1,28 @@
+"""How a command ends: 0 done, 1 a verdict differs from its `expect`, 2 bad input, 3 a failure while working."""
+
+import sys
+from collections.abc import Callable
+
+from langevin_bench.errors import CellsFailedError, InputError
+
+UNEXPECTED_VERDICT, BAD_INPUT, FAILED, INTERRUPTED = 1, 2, 3, 130
+
+
+def exit_status(command: Callable[[], int | None]) -> int:
+    """Run the command. An error that a user can mend is printed with no traceback."""
+    try:
+        return command() or 0
+    except InputError as error:
+        return _report(f"error: {error}", BAD_INPUT)
+    except CellsFailedError as error:
+        bad_input = all(isinstance(cause, InputError) for cause in error.failures.values())
+        return _report(f"error: {error}", BAD_INPUT if bad_input else FAILED)
+    except OSError as error:
+        return _report(f"error: {error}", FAILED)
+    except KeyboardInterrupt:
+        return _report("Interrupted.", INTERRUPTED)
+
+
+def _report(message: str, status: int) -> int:
+    print(message, file=sys.stderr)
+    return status

@@ -1,0 +1,38 @@
+"""How much work the studies do."""
+
+from collections.abc import Sequence
+from typing import TypeVar
+
+import numpy as np
+from pydantic import Field
+
+from langevin_bench.config.compose import Schema
+
+T = TypeVar("T")
+
+
+class Budget(Schema):
+    """A study states its sizes at the `paper` budget, and this scales them."""
+
+    description: str = ""
+    seeds: int = Field(ge=2)
+    chains: float = Field(gt=0, allow_inf_nan=False)
+    length: float = Field(gt=0, allow_inf_nan=False)
+    grid_points: int | None = Field(default=None, ge=2)
+
+    @property
+    def seed_list(self) -> list[int]:
+        return list(range(self.seeds))
+
+    def scale_chains(self, chains: int) -> int:
+        """For a number of chains, particles or draws."""
+        return max(round(chains * self.chains), min(chains, 4))
+
+    def scale_length(self, steps: int) -> int:
+        """For a number of steps, or of draws along a chain."""
+        return max(round(steps * self.length), min(steps, 8))
+
+    def thin_grid(self, values: Sequence[T]) -> list[T]:
+        """At most `grid_points` of the values, evenly spread, with both ends."""
+        count = min(len(values), self.grid_points or len(values))
+        return [values[round(place)] for place in np.linspace(0, len(values) - 1, count)]

@@ -1,0 +1,60 @@
+"""What a result depends on besides its config: our code, the libraries and the backend."""
+
+import ast
+import functools
+import hashlib
+import json
+from collections.abc import Iterator
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import jax
+
+FORMAT_VERSION = 1
+
+_SOURCE = Path(__file__).parents[2]
+_NUMERICAL_LIBRARIES = ("jax", "jaxlib", "numpy", "scipy", "blackjax", "pot")
+
+
+def digest(value: Any) -> str:
+    """A hash of plain data, whatever the order of its keys."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:32]
+
+
+def file_digest(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()[:32]
+
+
+@functools.cache
+def environment() -> dict[str, Any]:
+    packages = {name: version(name) for name in ("langevin-bench", *_NUMERICAL_LIBRARIES)}
+    return {"format": FORMAT_VERSION, "packages": packages, "backend": jax.default_backend()}
+
+
+@functools.cache
+def code_digest(*modules: str) -> str:
+    """A hash of these modules of ours and all that they import, so that an edit elsewhere costs no results."""
+    reached = list(modules)
+    for module in reached:
+        reached += [name for name in _imports(module) if name not in reached]
+    return digest({module: file_digest(path) for module in reached if (path := _file(module))})
+
+
+def _file(module: str) -> Path | None:
+    stem = _SOURCE.joinpath(*module.split("."))
+    return next((path for path in (stem.with_suffix(".py"), stem / "__init__.py") if path.is_file()), None)
+
+
+@functools.cache
+def _imports(module: str) -> frozenset[str]:
+    def names(tree: ast.AST) -> Iterator[str]:
+        for node in ast.walk(tree):
+            if isinstance(node, ast.Import):
+                yield from (alias.name for alias in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                yield from (str(node.module), *(f"{node.module}.{alias.name}" for alias in node.names))
+
+    path = _file(module)
+    found = names(ast.parse(path.read_bytes())) if path else ()
+    return frozenset(name for name in found if name.startswith("langevin_bench.") and _file(name))

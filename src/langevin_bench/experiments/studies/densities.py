@@ -1,0 +1,72 @@
+"""Histograms over the true density, and traces, on one-dimensional targets."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from langevin_bench.config.study import Count, Planner, Positive
+from langevin_bench.errors import UnsupportedError
+from langevin_bench.experiments.cell import Cell, Tables
+from langevin_bench.experiments.stationary import Ensemble, score_row
+from langevin_bench.experiments.study import Study
+from langevin_bench.kernels import Algorithm
+from langevin_bench.quadrature import coordinate_law
+from langevin_bench.sampling import sample
+from langevin_bench.targets import Target
+from langevin_bench.targets.structure import structure
+
+_BINS = 61
+
+
+class Kind(Study):
+    step_size: Positive
+    ensemble: Ensemble
+    trace_steps: Count
+    trace_start: float
+
+    def cells(self, planner: Planner) -> Iterator[Cell]:
+        for target, algorithm in planner.pairs(self):
+            yield Cell.of(
+                measure,
+                target=target,
+                algorithm=algorithm,
+                step_size=self.step_size,
+                seeds=planner.budget.seed_list,
+                ensemble=self.ensemble.scaled(planner.budget),
+                trace={"steps": self.trace_steps, "start": self.trace_start},
+            )
+
+
+def measure(
+    target: Target,
+    algorithm: Algorithm,
+    step_size: float,
+    seeds: list[int],
+    ensemble: dict[str, Any],
+    trace: dict[str, Any],
+) -> Tables:
+    if target.dim != 1:
+        raise UnsupportedError(f"This study draws one dimension, and {target.name} has {target.dim}.")
+    law = coordinate_law(structure(target))
+    low, high = law.quantile([1e-4, 1 - 1e-4])
+    edges = np.linspace(low - 0.3 * (high - low), high + 0.3 * (high - low), _BINS + 1)
+    run = Ensemble(**ensemble).sample(target, algorithm, step_size, seeds)
+    survivors = run.draws[~run.diverged][..., 0]
+    # Dividing by all the draws leaves the mass of diverged chains missing, as it is.
+    weights = np.broadcast_to(run.draw_weights / run.diverged.size, survivors.shape)
+    histogram = {
+        "step_size": step_size,
+        "left": edges[:-1],
+        "right": edges[1:],
+        "density": np.histogram(survivors, edges, weights=weights)[0] / np.diff(edges),
+        "true_density": np.diff(law.cdf(edges)) / np.diff(edges),
+    }
+    path = sample(target, algorithm, step_sizes=[step_size], chains=1, thin=1, progress=False, **trace)
+    positions = np.append(trace["start"], path.draws.ravel())
+    return {
+        "densities": pd.DataFrame(histogram),
+        "distances": score_row(target, run, 0)["summary"],
+        "traces": pd.DataFrame({"iteration": np.arange(len(positions)), "x": positions}),
+    }

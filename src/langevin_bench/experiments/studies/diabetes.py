@@ -1,0 +1,42 @@
+"""Posterior intervals on a model of data, beside those of the reference."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from langevin_bench.config.study import Planner, Positive
+from langevin_bench.experiments.cell import Cell, Tables
+from langevin_bench.experiments.marginals import compare_marginals
+from langevin_bench.experiments.stationary import Ensemble, score_row
+from langevin_bench.experiments.study import Study
+from langevin_bench.experiments.truth import shared_reference
+from langevin_bench.kernels import Algorithm
+from langevin_bench.metrics import reference_size
+from langevin_bench.targets import Target
+
+
+class Kind(Study):
+    step_size: Positive
+    ensemble: Ensemble
+
+    def cells(self, planner: Planner) -> Iterator[Cell]:
+        for target, algorithm in planner.pairs(self):
+            yield Cell.of(
+                measure,
+                target=target,
+                algorithm=algorithm,
+                step_size=self.step_size,
+                seeds=planner.budget.seed_list,
+                ensemble=self.ensemble.scaled(planner.budget),
+            )
+
+
+def measure(
+    target: Target, algorithm: Algorithm, step_size: float, seeds: list[int], ensemble: dict[str, Any]
+) -> Tables:
+    sizes = Ensemble(**ensemble)
+    run = sizes.sample(target, algorithm, step_size, seeds)
+    truth = shared_reference(target, reference_size(sizes.chains * sizes.draws, len(seeds)))
+    return {
+        "diabetes": compare_marginals(target, run, 0, truth),
+        "distances": score_row(target, run, 0)["summary"],
+    }

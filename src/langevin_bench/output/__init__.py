@@ -1,0 +1,1 @@
+"""Writing results: files, tidy tables and output folders."""

@@ -1,0 +1,30 @@
+"""A study's results as files. The pipeline and the command line both write them through here."""
+
+from collections.abc import Mapping
+
+import pandas as pd
+
+from langevin_bench.output.tables import from_csv, to_csv
+
+Files = dict[str, bytes]
+
+
+def table_files(study: str, kind: str, tables: Mapping[str, pd.DataFrame]) -> Files:
+    return {f"{_stem(study, kind, part)}.csv": to_csv(table) for part, table in tables.items()}
+
+
+def figure_files(study: str, kind: str, files: Files) -> Files:
+    """The figures of the study whose CSV is among `files`, so that they show exactly what the tables hold."""
+    from langevin_bench.figures.render import render
+
+    stems = {name.removesuffix(".csv"): content for name, content in files.items() if name.endswith(".csv")}
+    parts = {
+        kind if stem == study else stem.removeprefix(f"{study}_"): from_csv(csv)
+        for stem, csv in stems.items()
+    }
+    return {f"{_stem(study, kind, part)}.{ending}": content for part, ending, content in render(kind, parts)}
+
+
+def _stem(study: str, kind: str, part: str) -> str:
+    """The part that is named after the kind is the main one, and takes the study's name alone."""
+    return study if part == kind else f"{study}_{part}"
