@@ -1,9 +1,12 @@
 """A study's results as files. The pipeline and the command line both write them through here."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 import pandas as pd
+import yaml
 
+from langevin_bench.config.compose import Config
 from langevin_bench.output.tables import from_csv, to_csv
 
 Files = dict[str, bytes]
@@ -23,6 +26,16 @@ def figure_files(study: str, kind: str, files: Files) -> Files:
         for stem, csv in stems.items()
     }
     return {f"{_stem(study, kind, part)}.{ending}": content for part, ending, content in render(kind, parts)}
+
+
+def resolved_config(configs: Iterable[Config], settings: Mapping[str, Any]) -> bytes:
+    """YAML of all that a result came from: format version, packages, backend, settings and configs."""
+    from langevin_bench.experiments.provenance import environment
+
+    record = {**environment(), "settings": dict(settings)}
+    for config in configs:
+        record.setdefault(config.group, {})[config.name] = config.values
+    return yaml.safe_dump(record, sort_keys=False, allow_unicode=True, default_flow_style=None).encode()
 
 
 def _stem(study: str, kind: str, part: str) -> str:

@@ -1,1 +1,15 @@
-"""The command line."""
+"""The command line. A command's module is imported only when it runs, so help and refusals are quick."""
+
+import importlib
+from collections.abc import Sequence
+
+from langevin_bench.cli.exits import exit_status
+from langevin_bench.cli.parser import parse
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    def command() -> int | None:
+        arguments = parse(argv)
+        return importlib.import_module(f"{__name__}.commands.{arguments.command}").main(arguments)
+
+    return exit_status(command)

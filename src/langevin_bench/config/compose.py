@@ -1,7 +1,8 @@
 """Finding configs and composing them with Hydra. Nothing here imports JAX, so refusals are quick."""
 
+import contextlib
 import threading
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -86,22 +87,40 @@ def compose(
     if name not in paths:
         raise InputError(f"There is no {group} named '{name}'. {suggestion(str(name), paths)}")
     folder = None if config_dir is None else Path(config_dir).resolve()
-    try:
+    with _reading(paths[name]):
         composed = _compose_file(paths[name], CONF_DIR / group)
         OmegaConf.set_struct(composed, False)
         for key, value in (overrides or {}).items():
             OmegaConf.update(composed, key, _plain(value), merge=True)
         values: Any = OmegaConf.to_container(composed)
-    except (HydraException, OmegaConfBaseException, yaml.YAMLError, ValueError, OSError) as error:
-        cause = " ".join(str(error).split("\n\n")[0].split())
-        raise InputError(f"Cannot read {paths[name]}: {cause}") from None
     return Config(group, name, values, paths[name], folder)
 
 
-def _compose_file(path: Path, built_in: Path) -> DictConfig:
-    alone = OmegaConf.load(path)
-    if not isinstance(alone, DictConfig):
+def read_alone(path: Path) -> dict[str, Any]:
+    """A file's own keys, without those of its `defaults`."""
+    with _reading(path):
+        values: Any = OmegaConf.to_container(_load(path))
+    return values
+
+
+@contextlib.contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (HydraException, OmegaConfBaseException, yaml.YAMLError, ValueError, OSError) as error:
+        cause = " ".join(str(error).split("\n\n")[0].split())
+        raise InputError(f"Cannot read {path}: {cause}") from None
+
+
+def _load(path: Path) -> DictConfig:
+    loaded = OmegaConf.load(path)
+    if not isinstance(loaded, DictConfig):
         raise ValueError("it must hold lines of the form `key: value`.")
+    return loaded
+
+
+def _compose_file(path: Path, built_in: Path) -> DictConfig:
+    alone = _load(path)
     if "defaults" not in alone:
         return alone
     # The caller may be a Hydra application itself, whose state must survive this.

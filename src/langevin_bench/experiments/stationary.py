@@ -90,3 +90,9 @@ def score_row(target: Target, run: Run, row: int, metrics: Sequence[str] = METRI
     by_seed.insert(1, "seed", run.seeds[by_seed.pop("seed_index")])
     tables = {"summary": pd.DataFrame(scores.summary).assign(**facts), "seeds": by_seed}
     return {name: lead_with(table, step_size=run.step_sizes[row]) for name, table in tables.items()}
+
+
+def brief(summary: pd.DataFrame) -> pd.DataFrame:
+    """The W1 rows of a summary, in few enough columns for a terminal."""
+    columns = ["target", "algorithm", "step_size", "mean", "stderr", "floor", "at_floor", "diverged_share"]
+    return summary[summary.metric == "w1"][columns].rename(columns={"mean": "w1"})

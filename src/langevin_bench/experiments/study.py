@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from langevin_bench.config.compose import CONF_DIR, Config, validate
 from langevin_bench.config.study import Planner, StudySchema
 from langevin_bench.errors import InputError, suggestion
@@ -25,6 +27,10 @@ class Study(StudySchema):
     def analyze(self, measured: Tables) -> Tables:
         """`measured` holds the cells' tables, joined by name. A table is absent if no cell gave it."""
         return measured
+
+    def summary(self, tables: Tables) -> pd.DataFrame:
+        """A short table for the terminal."""
+        raise NotImplementedError
 
     def tables(self, measured: Tables) -> Tables:
         """The results, with a table `skipped` of any cells that could not run, and why."""

@@ -44,11 +44,11 @@ def _histograms(table: pd.DataFrame, distances: pd.DataFrame) -> Figure:
         score = distances[(distances.target == first.target) & (distances.algorithm == first.algorithm)].iloc[
             0
         ]
-        note = f"$W_1$ = {score['mean']:.2g} (floor {score.floor:.1g})"
+        note = f"$W_1$ = {score['mean']:.2g} \nfloor {score.floor:.2g}"
         if score.diverged_share:
             note += f"\n{100 * score.diverged_share:.2g}% diverged"
         axes.text(0.5, 1, note, transform=axes.transAxes, ha="center", va="top")
-        axes.set_ylim(0, 1.35 * rows.true_density.max())
+        axes.set_ylim(0, 1.5 * rows.true_density.max())
     figure.supxlabel(f"$x$, sampled at $h$ = {table.step_size.iloc[0]:g}")
     figure.supylabel("Density")
     style.legend_above(figure)

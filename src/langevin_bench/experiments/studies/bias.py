@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 from typing import Any
 
+import pandas as pd
+
 from langevin_bench.config.compose import Schema
 from langevin_bench.config.study import Choice, Grid, Planner
 from langevin_bench.experiments.cell import Cell, Tables, join, lead_with
-from langevin_bench.experiments.stationary import Ensemble, score_row
+from langevin_bench.experiments.stationary import Ensemble, brief, score_row
 from langevin_bench.experiments.study import Study
 from langevin_bench.kernels import Algorithm
 from langevin_bench.targets import Target
@@ -42,6 +44,10 @@ class Kind(Study):
                 values=budget.thin_grid(sweep.values),
                 **shared,
             )
+
+    def summary(self, tables: Tables) -> pd.DataFrame:
+        table = tables["bias" if "bias" in tables else "taming"]
+        return brief(table[table.step_size == table.step_size.min()])
 
 
 def over_steps(

@@ -9,7 +9,7 @@ import pandas as pd
 from langevin_bench.config.study import Count, Planner, Positive
 from langevin_bench.errors import UnsupportedError
 from langevin_bench.experiments.cell import Cell, Tables
-from langevin_bench.experiments.stationary import Ensemble, score_row
+from langevin_bench.experiments.stationary import Ensemble, brief, score_row
 from langevin_bench.experiments.study import Study
 from langevin_bench.kernels import Algorithm
 from langevin_bench.quadrature import coordinate_law
@@ -37,6 +37,9 @@ class Kind(Study):
                 ensemble=self.ensemble.scaled(planner.budget),
                 trace={"steps": self.trace_steps, "start": self.trace_start},
             )
+
+    def summary(self, tables: Tables) -> pd.DataFrame:
+        return brief(tables["distances"])
 
 
 def measure(

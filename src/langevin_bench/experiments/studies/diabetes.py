@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
+import pandas as pd
+
 from langevin_bench.config.study import Planner, Positive
 from langevin_bench.experiments.cell import Cell, Tables
 from langevin_bench.experiments.marginals import compare_marginals
@@ -28,6 +30,16 @@ class Kind(Study):
                 seeds=planner.budget.seed_list,
                 ensemble=self.ensemble.scaled(planner.budget),
             )
+
+    def summary(self, tables: Tables) -> pd.DataFrame:
+        errors = tables["diabetes"].assign(error=lambda table: table.mean_error_in_sd.abs())
+        return errors.groupby(["target", "algorithm"], sort=False, as_index=False).agg(
+            largest_mean_error_in_sd=("error", "max"),
+            largest_sd_ratio=("sd_ratio", "max"),
+            least_ess=("ess", "min"),
+            largest_rhat=("rhat", "max"),
+            diverged_share=("diverged_share", "first"),
+        )
 
 
 def measure(

@@ -34,6 +34,10 @@ class Kind(Study):
                 steps=budget.scale_length(self.steps),
             )
 
+    def summary(self, tables: Tables) -> pd.DataFrame:
+        pairs = tables["stability"].groupby(["target", "algorithm"], sort=False, as_index=False)
+        return pairs[["diverged_share", "stuck_share"]].mean()
+
 
 def measure(
     target: Target,

@@ -1,0 +1,54 @@
+"""`study`: run one study into a folder."""
+
+import argparse
+from typing import TYPE_CHECKING
+
+from langevin_bench.cli.overrides import parse_settings, single_values
+from langevin_bench.cli.terminal import print_table
+from langevin_bench.config.budget import Budget
+from langevin_bench.config.compose import Config, available, compose, validate
+from langevin_bench.config.study import Planner
+from langevin_bench.errors import InputError
+from langevin_bench.output.folder import OutputFolder
+
+if TYPE_CHECKING:
+    from langevin_bench.experiments.cell import Tables
+
+
+def main(arguments: argparse.Namespace) -> None:
+    if len(arguments.names) != 1:
+        raise InputError(f"Name one study: {', '.join(available('study', arguments.config_dir))}.")
+    settings = single_values(parse_settings(arguments.settings), ("targets", "algorithms", "step_sizes"))
+    if settings.get("algorithms") == ["all"]:
+        settings["algorithms"] = "all"
+    budget = compose("budget", settings.pop("budget", "paper"), config_dir=arguments.config_dir)
+    config = compose("study", arguments.names[0], settings, arguments.config_dir)
+    run_study(config, Planner(validate(Budget, budget), arguments.config_dir), arguments)
+
+
+def run_study(config: Config, planner: Planner, arguments: argparse.Namespace) -> "Tables":
+    """Compute the cells that the folder's cache lacks, write the results, and print their summary."""
+    from langevin_bench.experiments.cache import CellCache
+    from langevin_bench.experiments.executor import compute_missing, gather
+    from langevin_bench.experiments.study import Plan, build_study
+    from langevin_bench.reports import figure_files, resolved_config, table_files
+
+    study, plan = build_study(config), Plan.of(config, planner)
+    folder = OutputFolder(arguments.out, f"study {config.name}")
+    config_file = f"{config.name}_config.yaml"
+    folder.require_free([f"{config.name}.csv", config_file])
+    cache = CellCache(folder.cache)
+    computed = compute_missing(plan.cells, cache, config.name)
+    tables = study.tables(gather(plan.cells, cache))
+    files = table_files(config.name, study.kind, tables)
+    files |= figure_files(config.name, study.kind, files)
+    used = [config, *(used for cell in plan.cells for used in cell.configs.values())]
+    folder.publish(files | {config_file: resolved_config(used, {"budget": planner.budget.model_dump()})})
+
+    if tables.keys() - {"skipped"}:
+        summary = study.summary(tables)
+        print_table(config.name, summary.columns, summary.itertuples(index=False))
+    for reason in tables["skipped"].reason.unique() if "skipped" in tables else ():
+        print(f"Skipped: {reason}")
+    print(f"Computed {len(computed)} of {len(plan.cells)} cells. The results are in {arguments.out}.")
+    return tables

@@ -1,0 +1,85 @@
+"""Settings typed as Hydra overrides."""
+
+import itertools
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import QuotedString
+from hydra.errors import HydraException
+
+from langevin_bench.config.compose import Config
+from langevin_bench.config.study import variant
+from langevin_bench.errors import InputError
+
+Settings = dict[str, list[Any]]
+"""Each key with its values: one, or several where a comma sweeps."""
+
+
+def parse_settings(words: Sequence[str]) -> Settings:
+    parser, settings = OverridesParser.create(), {}
+    for word in words:
+        key, _, text = word.lstrip("+").partition("=")
+        if key in settings:
+            raise InputError(f"{key} is set twice. To sweep it, separate the values with a comma.")
+        try:
+            override = parser.parse_override(word)
+            settings[key] = (
+                list(override.sweep_iterator()) if override.is_sweep_override() else [override.value()]
+            )
+        except HydraException:
+            if not key.replace(".", "_").isidentifier() or text.startswith(("[", "{", "'", '"')):
+                raise InputError(
+                    f"Cannot read the setting {word}. Write KEY=VALUE, and a list as [1,2] with no spaces."
+                ) from None
+            # Hydra's grammar has no room for accents or for a formula's brackets.
+            settings[key] = [text]
+    return {key: list(map(_unquoted, values)) for key, values in settings.items()}
+
+
+def _unquoted(value: Any) -> Any:
+    if isinstance(value, list):
+        return list(map(_unquoted, value))
+    if isinstance(value, dict):
+        return {key: _unquoted(item) for key, item in value.items()}
+    return value.text if isinstance(value, QuotedString) else value
+
+
+def take_configs(
+    settings: Settings, group: str, config_dir: Path | None, extra: Mapping[str, Any] | None = None
+) -> list[Config]:
+    """Remove `group=` and `group.key=` from the settings, and compose each combination that they sweep."""
+    names = settings.pop(group, [])
+    keys = {key.partition(".")[2]: settings.pop(key) for key in list(settings) if key.startswith(f"{group}.")}
+    if keys and not names:
+        raise InputError(
+            f"{group}.{next(iter(keys))} needs {group}=NAME. `langevin-bench list` shows the names."
+        )
+    names = [name for value in names for name in (value if isinstance(value, list) else [value])]
+
+    def configs(name: str) -> Iterator[Config]:
+        for values in itertools.product(*keys.values()):
+            config = variant(
+                group, name, {**dict(zip(keys, values, strict=True)), **(extra or {})}, config_dir
+            )
+            # Overrides that are the same in every row would only lengthen the name.
+            yield config if any(len(swept) > 1 for swept in keys.values()) else replace(config, name=name)
+
+    return list({config.name: config for name in names for config in configs(str(name))}.values())
+
+
+def single_values(settings: Settings, lists: Sequence[str] = ()) -> dict[str, Any]:
+    """The settings with one value each. For the keys in `lists`, `1`, `1,2` and `[1,2]` all give a list."""
+    values = {}
+    for key, swept in settings.items():
+        if key in lists:
+            values[key] = [
+                item for value in swept for item in (value if isinstance(value, list) else [value])
+            ]
+        elif len(swept) > 1:
+            raise InputError(f"{key} cannot be swept. Give one value, or write a list as [1,2].")
+        else:
+            values[key] = swept[0]
+    return values

@@ -1,0 +1,89 @@
+"""The commands, their flags and their help."""
+
+import argparse
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NoReturn
+
+from langevin_bench.errors import InputError, suggestion
+
+PROGRAM = "langevin-bench"
+
+FLAGS: dict[str, dict[str, Any]] = {
+    "--out": {
+        "type": Path,
+        "metavar": "DIR",
+        "default": "results",
+        "help": "where to write (default: results)",
+    },
+    "--config-dir": {"type": Path, "metavar": "DIR", "help": "a folder of your own configs"},
+    "--data": {"type": Path, "metavar": "FILE", "help": "the table for target=regression"},
+}
+
+
+@dataclass(frozen=True)
+class Command:
+    summary: str
+    words: str
+    flags: tuple[str, ...]
+    examples: tuple[str, ...]
+
+
+COMMANDS = {
+    "list": Command(
+        "describe the targets, algorithms and studies that there are",
+        "GROUP",
+        ("--config-dir",),
+        ("", "algorithm --config-dir my_conf"),
+    ),
+    "study": Command(
+        "run a study, and write its tables and figures",
+        "NAME KEY=VALUE",
+        ("--out", "--config-dir"),
+        ("stability --out results", "bias algorithms=[ula,tamed_sgula] budget=smoke"),
+    ),
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}. See `{self.prog} --help`.")
+
+    def _check_value(self, action: argparse.Action, value: Any) -> None:
+        if action.choices is not None and value not in action.choices:
+            raise InputError(f"There is no {action.dest} '{value}'. {suggestion(value, action.choices)}")
+
+
+def parse(argv: Sequence[str] | None) -> argparse.Namespace:
+    """The `command`, its flags, the `settings` among its words (those with an =) and the other `names`."""
+    layout: dict[str, Any] = {"formatter_class": argparse.RawDescriptionHelpFormatter, "allow_abbrev": False}
+    parser = _Parser(
+        prog=PROGRAM,
+        description="Benchmark Langevin samplers, and put bounds on them to the test.\n"
+        "Settings are Hydra overrides, KEY=VALUE, and a comma sweeps.",
+        epilog=_examples([f"{name} {command.examples[0]}" for name, command in COMMANDS.items()]),
+        **layout,
+    )
+    subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, command in COMMANDS.items():
+        epilog = _examples([f"{name} {example}" for example in command.examples])
+        subparser = subparsers.add_parser(
+            name, help=command.summary, description=command.summary, epilog=epilog, **layout
+        )
+        subparser.add_argument("words", nargs="*", metavar=command.words)
+        for flag in command.flags:
+            subparser.add_argument(flag, **FLAGS[flag])
+    # argparse hands back the words that follow a flag as unknown.
+    arguments, later = parser.parse_known_args(argv)
+    for flag in (word for word in later if word.startswith("-")):
+        hint = suggestion(flag, COMMANDS[arguments.command].flags)
+        raise InputError(f"{arguments.command} has no flag {flag}. {hint} Settings are written KEY=VALUE.")
+    words = [*arguments.words, *later]
+    arguments.settings = [word for word in words if "=" in word]
+    arguments.names = [word for word in words if "=" not in word]
+    return arguments
+
+
+def _examples(lines: Sequence[str]) -> str:
+    return "\n".join(["examples:", *(f"  {PROGRAM} {line}".rstrip() for line in lines)])
