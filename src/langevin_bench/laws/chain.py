@@ -10,10 +10,11 @@ from langevin_bench.kernels import GaussianStep
 from langevin_bench.kernels.integrators import LeimkuhlerMatthews
 from langevin_bench.laws.law import NoExactLaw
 from langevin_bench.laws.marginal import Grid, Marginal
+from langevin_bench.laws.noise_move import NoiseMove
 from langevin_bench.laws.panels import find_breaks, panel_edges
 from langevin_bench.laws.probes import Section
 from langevin_bench.laws.starts import LineStart
-from langevin_bench.laws.transitions import GaussianMove, NoiseMove
+from langevin_bench.laws.transitions import GaussianMove
 
 _FAR = np.geomspace(1e-3, 1e12, 1000)
 _NO_RETURN = 8
@@ -98,6 +99,8 @@ class LineChain:
             images[flat, grid.order // 2].round(13) + 0.0, masses[flat].sum(axis=1), strict=True
         ):
             atoms[place] = atoms.get(place, 0.0) + mass
+        if flat.all():
+            return Marginal(grid, 0 * masses.ravel(), atoms)
         edges = np.append(ends[:-1][~flat], ends[1:][~flat][-1])
         return Marginal(Grid(edges, grid.order), masses[~flat].ravel(), atoms)
 
@@ -107,13 +110,23 @@ class LineChain:
         middle = 0.0 if self.dim > 1 else float(self.target.quantile(np.array([0.5]))[0])
         points = middle + np.outer([-1, 1], _FAR)
         with np.errstate(invalid="ignore"):
-            outward = np.abs(self.move(self).mean(points) - middle) - _FAR * (1 + 1e-12)
+            landed = np.hypot(self.move(self).mean(points) - middle, self.sd * np.sqrt(self.dim - 1))
+            outward = landed - _FAR * (1 + 1e-12)
+        for side, last in enumerate(np.isnan(outward).argmax(axis=1) - 1):
+            # A taming that overflows to NaN far out is no way out, unlike a NaN where the target has mass.
+            if last >= 0 and outward[side, last] < 0 and self.target.log_pdf(points[side, [last]])[0] < -1e3:
+                outward[side, last:] = outward[side, last]
         return points, np.nan_to_num(outward, nan=np.inf)
 
     @property
     def transient(self) -> bool:
         """Whether the step throws a chain that is far out still further."""
         return not (self.metropolis or self.period) and bool((self._far_field[1][:, -1] > 0).any())
+
+    @property
+    def grows_linearly(self) -> bool:
+        """Whether a chain that is far out moves by a bounded factor, rather than blowing up."""
+        return bool(self._far_field[1][:, -1].max() < 1e3 * _FAR[-1])
 
     @functools.cached_property
     def limits(self) -> np.ndarray:
@@ -142,7 +155,7 @@ class LineChain:
         if not (self.metropolis or self.transient or self.period):
             # A place where the step leads outward may guard a second attractor.
             points, outward = self._far_field
-            held = np.append(held, points[outward > 0] if self.dim == 1 else points[1][outward[1] > 0])
+            held = np.append(held, points[outward > 0] if self.dim == 1 else points[1][outward[1] > 0][-1:])
         held, margin = np.append(held, starts), (0.1 if self.metropolis else 5) * self.sd
         if len(starts) and not self.metropolis:
             landed = np.nan_to_num(self.first_move.mean(starts))
@@ -164,6 +177,13 @@ class LineChain:
     def edges(self, window: np.ndarray, start: LineStart | None, sd: float) -> tuple[np.ndarray, bool]:
         """Panel edges that resolve noise of size `sd`, and whether the kernel is smooth on each panel."""
         penalty = self.section.kernel.energy.penalty
+        if not (self._gaussian or self._remembers):
+            # A large stabilised step damps its own noise.
+            typical = self.target.quantile(np.linspace(0.01, 0.99, 9))[:, None]
+            spread = np.ptp(self.section.finish(typical, np.linspace(-1, 1, 5)), axis=1).min() / 2
+            if spread < sd / 50:
+                raise NoExactLaw("At this size the step cancels its own noise, so no grid resolves it.")
+            sd = min(float(spread), sd)
         fixed = [window, np.ravel(penalty.kinks() if penalty else ()), start.edges if start else np.empty(0)]
         if self.metropolis:
             fixed.append(self.target.quantile(ndtr(np.linspace(-6, 6, 25))))
@@ -171,6 +191,6 @@ class LineChain:
         breaks = find_breaks(self._signals, known, 3 * sd)
         smooth = self._gaussian or not (len(breaks) or len(fixed[1]))
         smooth = smooth and not self.metropolis
-        width = sd * (1.0 if not smooth else 3.0 if self._gaussian else 2.0)
+        width = sd * (1.0 if self.metropolis else 3.0 if self._gaussian else 2.0 if smooth else 1.5)
         steepest = np.inf if self.metropolis else 4.0
         return panel_edges(self._signals, np.union1d(known, breaks), width, steepest), smooth

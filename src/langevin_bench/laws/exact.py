@@ -10,15 +10,16 @@ import numpy as np
 
 from langevin_bench.arguments import positive_numbers, real_numbers, whole_number
 from langevin_bench.errors import InputError
-from langevin_bench.kernels import Algorithm, GaussianStep
+from langevin_bench.kernels import Algorithm, GaussianStep, Kernel
 from langevin_bench.kernels.algorithm import scheduled_steps
 from langevin_bench.kernels.integrators import LeimkuhlerMatthews
 from langevin_bench.laws.law import Law, NoExactLaw
+from langevin_bench.laws.probes import drifts
 from langevin_bench.laws.routes import Request, by_closed_form, by_coordinates, by_radius
 from langevin_bench.sampling.chains import require_kinds
 from langevin_bench.sampling.starts import Start
 from langevin_bench.targets import Target
-from langevin_bench.targets.structure import structure
+from langevin_bench.targets.structure import Structure, structure
 
 _MOST_SCHEDULED_STEPS = 20_000
 
@@ -34,7 +35,7 @@ def exact_law(
 ) -> Law:
     """The chain's law after `steps` steps from `start`, or by default at stationarity, without sampling.
 
-    `start` is a number for every coordinate, a point of shape (dim,), or a Gaussian `{"mean": ..., "sd": ...}`.
+    `start` is a number for every coordinate, a point (dim,), or a Gaussian `{"mean": ..., "sd": ...}`.
     Distances are to `against`, by default the target. NoExactLaw says why, where no method applies.
     """
     return exact_laws(target, algorithm, step_size, [steps], start, against=against)[0]
@@ -49,7 +50,7 @@ def exact_laws(
     *,
     against: Target | None = None,
 ) -> list[Law]:
-    """`exact_law` for each of `steps`, in their order, for about the cost of the last. inf is stationarity."""
+    """`exact_law` for each of `steps`, in order, for about the cost of the last. inf is stationarity."""
     require_kinds(target, algorithm)
     if positive_numbers("step size", step_size).size != 1 or np.ndim(step_size):
         raise InputError(f"`step_size` must be one number, not {step_size!r}.")
@@ -57,22 +58,22 @@ def exact_laws(
         raise InputError(f"`steps` must list one or more iterations, not {steps!r}.")
     counts = [math.inf if k in (None, math.inf) else whole_number("steps", k, 0, 2**53) for k in listed]
     request, kernel = _request(target, against, counts, start), algorithm.kernel(target, step_size)
-    scheme, pair = algorithm.scheme, f"{algorithm.name} on {target.name}"
     try:
-        if any(counts):
-            if scheme.running_quantile is not None:
-                raise NoExactLaw(
-                    "Its taming depends on the chain's past, so the position is not a Markov chain."
-                )
-            schedule = _schedule(target, algorithm, step_size, max(counts)) if scheme.schedule else None
-            request = replace(request, schedule=schedule)
+        if not any(counts):
+            return _solve(request)
+        _require_markov(target, kernel)
+        if algorithm.scheme.schedule:
+            request = replace(request, schedule=_schedule(target, algorithm, step_size, max(counts)))
+        if algorithm.scheme.metropolis and set(counts) <= {0, math.inf}:
+            # The stationary law is the target whatever the step; only the contraction rate needs more.
+            with contextlib.suppress(NoExactLaw):
+                return _solve(replace(request, kernel=kernel))
+            return _solve(request)
         return _solve(replace(request, kernel=kernel))
     except NoExactLaw as error:
-        if not any(counts) or (scheme.metropolis and not scheme.schedule and set(counts) <= {0, math.inf}):
-            # Neither the start nor the stationary law of a Metropolis chain depends on the step.
-            with contextlib.suppress(NoExactLaw):
-                return _solve(request)
-        raise NoExactLaw(f"No exact law for {pair} at h = {step_size:g}. {error}") from None
+        raise NoExactLaw(
+            f"No exact law for {algorithm.name} on {target.name} at h = {step_size:g}. {error}"
+        ) from None
 
 
 def start_law(target: Target, start: Any) -> Law:
@@ -104,6 +105,15 @@ def _request(target: Target, against: Target | None, steps: list[float], start: 
     first = Start.of(0 if start is None else start, target, (1, target.dim))
     sd = np.zeros(target.dim) if first.spread is None else first.spread[0]
     return Request(structure(target), structure(against), steps, first.centre[0], sd)
+
+
+def _require_markov(target: Target, kernel: Kernel) -> None:
+    if kernel.scheme.running_quantile is not None:
+        raise NoExactLaw("Its taming depends on the chain's past, so the position is not a Markov chain.")
+    if target.period:
+        points = np.random.default_rng(0).uniform(-0.5, 0.5, (16, target.dim)) * target.period
+        if not np.allclose(drifts(kernel, points), drifts(kernel, points + target.period)):
+            raise NoExactLaw("Its drift is not the same on every turn of the circle.")
 
 
 def _schedule(target: Target, algorithm: Algorithm, step_size: float, steps: float) -> np.ndarray:
@@ -143,8 +153,9 @@ def _obstacle(request: Request) -> str:
         if isinstance(kernel.scheme.integrator, GaussianStep)
         else "a Gaussian draw",
     }
-    return f"On this target the step must be {' or '.join(needs[name] for name in sorted(_shapes(form)))}, and it is not."
+    wanted = " or ".join(needs[name] for name in sorted(_shapes(form)))
+    return f"On this target the step must be {wanted}, and it is not."
 
 
-def _shapes(form: Any) -> set[str]:
+def _shapes(form: Structure) -> set[str]:
     return {name for name in ("gaussian", "separable", "radial") if getattr(form, name)}

@@ -34,7 +34,7 @@ def _w1(shift: np.ndarray, spread: np.ndarray) -> np.ndarray:
 
 
 def _tv(mean: np.ndarray, variance: np.ndarray) -> np.ndarray:
-    """The total variation from N(mean, variance) to N(0, 1), between the two points where the densities cross."""
+    """The total variation from N(mean, variance) to N(0, 1), from where the densities cross."""
     with np.errstate(all="ignore"):
         excess, mean, sd, log = variance - 1, np.abs(mean), np.sqrt(variance), np.log(variance)
         q = mean + sd * np.sqrt(mean**2 + excess * log)

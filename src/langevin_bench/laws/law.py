@@ -188,7 +188,7 @@ class Law:
 
 
 def w1_of_parts(parts: np.ndarray, w2: float, rounding: float) -> Bounds:
-    """Bounds on W1 from the W1 of orthogonal coordinates: a weighted sum of their witnesses is 1-Lipschitz."""
+    """Bounds on W1 from that of orthogonal coordinates: a unit mix of their witnesses is 1-Lipschitz."""
     if len(parts) == 1:
         return Bounds.exactly(parts[0], rounding)
     reason = "W1 does not add over coordinates"

@@ -37,8 +37,9 @@ def _steps(kernel: Kernel, uniform: Array, inputs: Array) -> Array:
 
 
 class Affine(NamedTuple):
-    """z -> matrix z + offset + N(0, noise), on independent blocks: (blocks, n, n), (blocks, n, 1), (blocks, n, n).
+    """z -> matrix z + offset + N(0, noise), on independent blocks.
 
+    The shapes are (blocks, n, n), (blocks, n, 1) and (blocks, n, n).
     A block's state is its positions, then its memory. With matrix = 0 this is a normal law.
     """
 

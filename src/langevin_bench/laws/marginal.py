@@ -116,9 +116,18 @@ class Marginal:
         places = np.repeat(self.cuts, 2)
         cell = np.clip(np.searchsorted(self.levels, u), 1, len(places) - 1)
         low, high, x = places[cell - 1], places[cell], np.interp(u, self.levels, places)
-        for _ in range(3):
-            x = np.clip(x - (self.cdf(x) - u) / np.maximum(self._density(x), 1e-200), low, high)
-        return np.clip(x, low, high)
+        x, moving = np.clip(x, low, high), np.flatnonzero(low < high)
+        for _ in range(40):
+            old, excess = x[moving], self.cdf(x[moving]) - u[moving]
+            x[moving] = np.clip(
+                old - excess / np.maximum(self._density(old), 1e-200), low[moving], high[moving]
+            )
+            moving = moving[
+                (np.abs(x[moving] - old) > 1e-6 * (high - low)[moving]) & (np.abs(excess) > 1e-15)
+            ]
+            if not len(moving):
+                break
+        return x
 
     def moment(self, order: int) -> float:
         of_atoms = sum(mass * place**order for place, mass in self.atoms.items())

@@ -14,11 +14,12 @@ from langevin_bench.laws.law import NoExactLaw
 SMALLEST_RATE = 1e-250
 """Every state is killed at this rate, which keeps pivots positive and changes no eigenvector."""
 
+_NEGLIGIBLE = 1e-16
 _MOST_ELIMINATION = 4e9
 _MOST_SECONDS = 60
 _MOST_DENSE = 6000
 # Rough costs in seconds, which only choose between stepping and squaring.
-_SPARSE_ENTRY, _DENSE_ENTRY, _MULTIPLY_ADD, _CALL = 1e-9, 4e-10, 6e-11, 1e-5
+_SPARSE_ENTRY, _DENSE_ENTRY, _MULTIPLY_ADD, _CALL = 1e-9, 6e-10, 5e-11, 2e-5
 
 
 def _factorise(matrix: sparse.coo_array, lost: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -46,46 +47,68 @@ def _factorise(matrix: sparse.coo_array, lost: np.ndarray) -> tuple[np.ndarray, 
     return np.asfortranarray(-band[:, below:].T), np.asfortranarray(-band[:, : below + 1].T)
 
 
-def long_run(matrix: sparse.csr_array, lost: np.ndarray, circle: bool) -> np.ndarray:
-    """The stationary masses, given survival, by inverse iteration. `lost` is what each row loses."""
+def long_run(matrix: sparse.csr_array, lost: np.ndarray, circle: bool) -> tuple[np.ndarray, bool]:
+    """The stationary masses given survival, by inverse iteration, and whether two starts agree on them.
+
+    `lost` is what each row loses.
+    """
     size = len(lost)
     # Numbering a circle from both ends at once makes its matrix banded.
     order = np.argsort(-np.abs(np.arange(size) - (size - 0.5) / 2)) if circle else np.arange(size)
     first, second = _factorise((matrix[order][:, order] if circle else matrix).tocoo(), lost[order])
     masses = np.column_stack([np.linspace(0, 1, size), np.linspace(1, 0, size)])
-    for _ in range(500):
+    for _ in range(200):
         solved = dtbtrs(second, dtbtrs(first, masses, uplo="L")[0], uplo="U", diag="U")[0]
         masses, before = solved / solved.sum(axis=0), masses
-        if (np.abs(masses - before) <= 1e-13 * np.abs(masses) + 1e-240).all():
+        if (np.abs(masses - before) <= 1e-12 * np.abs(masses) + 1e-240).all():
             break
-    if not np.abs(masses - before[:, ::-1]).sum() < 1e-10:
-        raise NoExactLaw("The chain's long run depends on its start, as far as floating point can tell.")
-    return masses[np.argsort(order), 0]
+    return masses[np.argsort(order), 0], bool(np.abs(masses - before[:, ::-1]).sum() < 1e-10)
 
 
-def _squarings(matrix: sparse.csr_array, gaps: np.ndarray) -> int:
-    """How often to square the matrix so that crossing these gaps between steps is cheapest."""
-    size = matrix.shape[0]
-    step, product = _CALL + _SPARSE_ENTRY * matrix.nnz, _CALL + _DENSE_ENTRY * size**2
-    costs = [step * gaps.sum()]
-    for count in range(1, int(gaps.max()).bit_length() if size <= _MOST_DENSE else 0):
-        products = (gaps >> count).sum() + count * len(gaps)
-        costs.append(count * _MULTIPLY_ADD * size**3 + product * products)
-    if min(costs) > _MOST_SECONDS:
-        raise NoExactLaw(
-            f"{gaps.sum():,} steps on a grid of {size:,} nodes would take minutes. "
-            "Use fewer steps, a larger step size or a nearer start."
-        )
-    return int(np.argmin(costs))
+def _costs(matrix: sparse.csr_array, counts: np.ndarray) -> list[float]:
+    """The seconds that it takes to reach these counts of steps, if the matrix is squared 0, 1, ... times."""
+    size, last = matrix.shape[0], int(counts[-1])
+    costs, product = [(_CALL + _SPARSE_ENTRY * matrix.nnz) * last], _CALL + _DENSE_ENTRY * size**2
+    for squarings in range(1, last.bit_length() if size <= _MOST_DENSE else 0):
+        costs.append(squarings * _MULTIPLY_ADD * size**3 + product * (last >> squarings))
+    return costs
 
 
 def evolve(
-    matrix: sparse.csr_array, masses: np.ndarray, steps: Sequence[int]
+    matrix: sparse.csr_array, masses: np.ndarray, steps: Sequence[int], core: np.ndarray
 ) -> Iterator[tuple[np.ndarray, float]]:
-    """After each of the rising `steps`: the masses given survival, and the log of the survival."""
-    counts = np.array(steps, dtype=np.int64)
-    gaps = np.diff(counts, prepend=0)
-    squarings = _squarings(matrix, gaps)
+    """After each of the rising `steps`: the masses given survival, and the log of the survival.
+
+    `core` marks the states that matter in the long run. From a far start, single steps are taken until the
+    others are empty, and only the core's matrix is squared.
+    """
+    counts, taken, log_kept = np.array(steps, dtype=np.int64), 0, 0.0
+    costs, forward = _costs(matrix, counts), matrix.T.tocsr()
+    affordable = (
+        counts[-1] * min(*costs, _MOST_SECONDS / 4) / max(costs[0], _CALL) if core.mean() < 0.8 else 0
+    )
+    while masses[~core].sum() > _NEGLIGIBLE and taken < min(affordable, counts[-1]):
+        if taken in steps:
+            yield masses, log_kept
+        masses, kept = normalised(forward @ np.where(np.abs(masses) > 1e-200, masses, 0))
+        taken, log_kept = taken + 1, log_kept + float(kept)
+    live = core if taken and masses[~core].sum() <= _NEGLIGIBLE else np.ones_like(core)
+    for inside, log in _by_powers(matrix[live][:, live], masses[live], counts[counts >= taken] - taken):
+        masses = np.zeros(len(live))
+        masses[live] = inside
+        yield masses, log_kept + log
+
+
+def _by_powers(
+    matrix: sparse.csr_array, masses: np.ndarray, counts: np.ndarray
+) -> Iterator[tuple[np.ndarray, float]]:
+    costs = _costs(matrix, counts)
+    if min(costs) > _MOST_SECONDS:
+        raise NoExactLaw(
+            f"So many steps on a grid of {len(masses):,} nodes would take minutes. "
+            "Use fewer steps, a larger step size or a nearer start."
+        )
+    squarings = int(np.argmin(costs))
     # The low bits of every count are applied as the powers go by, so that only one power is ever held.
     rows, logs = np.tile(masses, (len(counts) if squarings else 1, 1)), np.zeros(len(counts))
     power, log_scale = matrix.toarray() if squarings else matrix, 0.0
@@ -117,14 +140,16 @@ def normalised(masses: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def leading_moduli(matrix: sparse.csr_array, masses: np.ndarray) -> np.ndarray:
     """The moduli of the two largest eigenvalues. Scaling by the long-run `masses` conditions them well."""
-    held = np.flatnonzero(masses > 1e-200)
-    root = np.sqrt(masses[held])
+    held = np.flatnonzero(np.abs(masses) > 1e-200)
+    root = np.sqrt(np.abs(masses[held]))
     balanced = sparse.diags_array(root) @ matrix[held][:, held] @ sparse.diags_array(1 / root)
-    if len(held) <= 300:
+    if len(held) <= 150:
         return np.sort(np.abs(np.linalg.eigvals(balanced.toarray())))[:-3:-1]
     try:
         # The square brings eigenvalues near -1 to the shift as well.
-        squares = eigs((balanced @ balanced).tocsc(), 4, sigma=1 + 1e-6, v0=np.linspace(1, 2, len(held)))[0]
+        squares = eigs(
+            (balanced @ balanced).tocsc(), 4, sigma=1 + 1e-6, v0=np.linspace(1, 2, len(held)), maxiter=100
+        )[0]
     except ArpackError:
         raise NoExactLaw("The chain's eigenvalues are too crowded to give a contraction rate.") from None
     return np.sqrt(np.sort(np.abs(squares))[:-3:-1])

@@ -28,8 +28,8 @@ def _even(fixed: np.ndarray, width: float) -> np.ndarray:
     parts = np.ceil(np.diff(fixed) / width)
     if not parts.sum() <= MOST_PANELS:
         raise NoExactLaw(
-            f"The chain ranges over {fixed[0]:.3g} to {fixed[-1]:.3g} or more, too far for a grid that resolves "
-            "its noise. Its tails are heavy, its start is far or its step is tiny."
+            f"The chain ranges over {fixed[0]:.3g} to {fixed[-1]:.3g} or more, too far for a grid "
+            "that resolves its noise. Its tails are heavy, its start is far or its step is tiny."
         )
     return subdivide(fixed, parts.astype(int))
 
@@ -56,7 +56,7 @@ def find_breaks(signals: Signals, fixed: np.ndarray, width: float) -> np.ndarray
 
 
 def panel_edges(signals: Signals, fixed: np.ndarray, width: float, steepest: float) -> np.ndarray:
-    """Edges through `fixed`, at most `width` apart, over which the first signal moves by at most `steepest`."""
+    """Edges through `fixed`, at most `width` apart. The first signal moves at most `steepest` on a panel."""
     edges = _even(fixed[np.append(True, np.diff(fixed) > 1e-12 * (width + np.abs(fixed[1:])))], width)
     for _ in range(12):
         size = np.diff(edges)

@@ -46,6 +46,14 @@ def _on_axis(kernel: Kernel, origin: Array, axis: Array, rows: Array) -> Array:
     return jax.vmap(parts)(rows)
 
 
+_drifts = jax.jit(jax.vmap(Kernel.drift, (None, 0)))
+
+
+@in_float64
+def drifts(kernel: Kernel, points: np.ndarray) -> np.ndarray:
+    return np.asarray(_drifts(kernel, points))
+
+
 def step_maps(kernel: Kernel) -> list[Callable[[np.ndarray], np.ndarray]]:
     """The two maps of R^dim that make up the step, for tests of their form."""
 

@@ -125,7 +125,11 @@ def by_coordinates(request: Request) -> list[Law] | None:
         for axis in axes
     ]
     return _assemble(
-        request, lines, lambda pairs, _: Product(pairs, labels), "" if dim == 1 else " by coordinate"
+        request,
+        lines,
+        np.bincount(labels),
+        lambda pairs, _: Product(pairs, labels),
+        "" if dim == 1 else " by coordinate",
     )
 
 
@@ -146,7 +150,7 @@ def by_radius(request: Request) -> list[Law] | None:
     def solution(pairs: list[Pair], k: float) -> Solution:
         return Radial(pairs[0], form.dim, math.isinf(k) or not request.mean.any())
 
-    return _assemble(request, [line], solution, " on the radius")
+    return _assemble(request, [line], np.ones(1), solution, " on the radius")
 
 
 class _Line:
@@ -161,10 +165,6 @@ class _Line:
         if request.kernel is None:
             return
         section = Section(request.kernel, np.zeros(form.dim) if axis is None else form.anchor, axis or 0)
-        if form.period and not np.allclose(
-            np.diff(section.mean(np.array([0.3, 0.3 + form.period]))), form.period
-        ):
-            raise NoExactLaw("The step is not the same on every turn of the circle.")
         chain = LineChain(section, own, form.period, start.dim)
         self.transfer = Transfer(chain, start, request.steps, request.schedule)
         self.snapshots |= self.transfer.snapshots
@@ -175,18 +175,23 @@ class _Line:
 
 
 def _assemble(
-    request: Request, lines: list[_Line], solution: Callable[[list[Pair], float], Solution], where: str
+    request: Request,
+    lines: list[_Line],
+    copies: np.ndarray,
+    solution: Callable[[list[Pair], float], Solution],
+    where: str,
 ) -> list[Law]:
+    """The laws of independent `lines`, of each of which there are so many `copies`."""
+
     def solutions(k: float) -> list[Solution]:
         levels = max(len(line.snapshots[k]) for line in lines)
         return [solution([line.pair(k, level) for line in lines], k) for level in range(levels)]
 
     if request.kernel is None:
         return [Law(f"quadrature{where}", k, solutions(k)) for k in request.steps]
-    laws = [Law(f"transfer operator{where}", k, solutions(k)) for k in request.steps]
-    first = laws[0].solutions[0]
-    copies = np.bincount(first.labels) if isinstance(first, Product) else np.ones(1)
-    transient = np.array([line.transfer.chain.transient for line in lines])
+    transient = [
+        (count, line) for count, line in zip(copies, lines, strict=True) if line.transfer.chain.transient
+    ]
 
     def contraction() -> list[float]:
         return np.max([line.transfer.contraction_rates for line in lines], axis=0).tolist()
@@ -194,20 +199,18 @@ def _assemble(
     def escape() -> list[float]:
         if request.schedule is not None:
             raise NoExactLaw("Under a schedule the escape rate changes with the step. Use `survival`.")
-        rates = [
-            line.transfer.escape_rates[:2] if lost else [0, 0]
-            for line, lost in zip(lines, transient, strict=True)
-        ]
-        return (-np.expm1(copies @ np.log1p(-np.array(rates, dtype=float)))).tolist()
+        log_kept = sum(
+            count * np.log1p(-np.array(line.transfer.escape_rates[:2])) for count, line in transient
+        )
+        return np.abs(np.expm1(log_kept)).tolist()
 
-    dynamics = Dynamics(contraction) if request.schedule is None else Dynamics()
-    if not transient.any():
-        return [replace(law, dynamics=dynamics) for law in laws]
+    def law(k: float) -> Law:
+        method = f"transfer operator{where}"
+        dynamics = Dynamics(contraction) if request.schedule is None else Dynamics()
+        if not (transient and k):
+            return Law(method, k, solutions(k), dynamics)
+        log_survival = sum(count * line.snapshots[k][0].log_survival for count, line in transient)
+        dynamics, survival = replace(dynamics, escape=escape), math.exp(min(log_survival, 0))
+        return Law(f"{method}, conditional on survival", k, solutions(k), dynamics, survival)
 
-    def given_survival(law: Law) -> Law:
-        logs = np.array([line.snapshots[law.steps][0].log_survival for line in lines])
-        survival = math.exp(min(copies[transient] @ logs[transient], 0))
-        method = f"{law.method}, conditional on survival"
-        return replace(law, method=method, dynamics=replace(dynamics, escape=escape), survival=survival)
-
-    return [given_survival(law) if law.steps else replace(law, dynamics=dynamics) for law in laws]
+    return [law(k) for k in request.steps]

@@ -4,7 +4,7 @@ import contextlib
 import functools
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -45,12 +45,28 @@ class Operator:
         return sparse.csr_array(self.rows.moved + sparse.diags_array(self.rows.rejected))
 
     @functools.cached_property
-    def long_run(self) -> np.ndarray:
+    def _long_run(self) -> tuple[np.ndarray, bool]:
         if self.chain.metropolis:
-            return markov.normalised(self.grid.weights * np.exp(self.chain.target.log_pdf(self.grid.nodes)))[
-                0
-            ]
-        return markov.long_run(self.rows.moved, self.rows.lost.sum(axis=1), bool(self.chain.period))
+            return self.grid.weights * np.exp(self.chain.target.log_pdf(self.grid.nodes)), True
+        moved, lost, _ = self.rows
+        # Mass that only leaves the grid goes to its last node. Killing it would favour the tighter well.
+        ends = sparse.csr_array((self.open_ends * 1.0, ([0, 1], [0, len(lost) - 1])), (2, len(lost)))
+        matrix = sparse.csr_array(moved + sparse.csr_array(lost) @ ends)
+        return markov.long_run(matrix, lost @ ~self.open_ends, bool(self.chain.period))
+
+    @property
+    def long_run(self) -> np.ndarray:
+        masses, unique = self._long_run
+        if not unique:
+            raise NoExactLaw("The chain's long run depends on its start, as far as floating point can tell.")
+        return masses
+
+    @property
+    def has_barrier(self) -> bool:
+        """Whether wells are so far apart that rare leaps of the noise set their weights."""
+        density = np.abs(self._long_run[0] / self.grid.weights)
+        rim = np.minimum(np.maximum.accumulate(density), np.maximum.accumulate(density[::-1])[::-1])
+        return bool((density < 1e-9 * rim)[rim > 1e-150 * density.max()].any())
 
     @property
     def open_ends(self) -> np.ndarray:
@@ -60,7 +76,7 @@ class Operator:
     @property
     def leak(self) -> np.ndarray:
         """The mass that leaves by each end in a step, in the long run."""
-        return self.long_run @ self.rows.lost
+        return self._long_run[0] @ self.rows.lost
 
     def contraction_rate(self) -> float:
         first, second = markov.leading_moduli(self.matrix, self.long_run)
@@ -73,8 +89,13 @@ class Operator:
             )
         return float(second / first)
 
-    def follow(self, start: LineStart, steps: Sequence[int], schedule: np.ndarray | None) -> list[Snapshot]:
-        """The laws after the rising `steps`, all at least 1. The last state is the atom that a start keeps."""
+    def follow(
+        self, start: LineStart, steps: Sequence[int], schedule: np.ndarray | None, core: np.ndarray
+    ) -> list[Snapshot]:
+        """The laws after the rising `steps`, all at least 1. In the long run the chain stays within `core`.
+
+        The last state is the atom that a point start keeps under Metropolis.
+        """
         grid, point = self.grid, start.edges[:1]
         chain = self.chain if schedule is None else self.chain.with_step(schedule[0])
         if start.sd:
@@ -103,7 +124,8 @@ class Operator:
             return Snapshot(now.position_law(grid, masses[:-1], atoms), float(log_survival + log_kept))
 
         if schedule is None:
-            states = markov.evolve(with_atom(chain, self.rows), state, [k - 1 for k in steps])
+            inside = np.append((core[0] < grid.nodes) & (grid.nodes < core[1]), True)
+            states = markov.evolve(with_atom(chain, self.rows), state, [k - 1 for k in steps], inside)
             return [snapshot(chain, *each) for each in states]
         found, log_kept = [], 0.0
         for k, h in enumerate(schedule, start=1):
@@ -150,7 +172,7 @@ class Transfer:
 
     def _operator(self, window: np.ndarray, start: LineStart | None) -> Operator:
         edges, smooth = self.chain.edges(window, start, self._sd)
-        return Operator(self.chain, Grid(edges, 9 if smooth else 6), 9.0, smooth)
+        return Operator(self.chain, Grid(edges, 9 if smooth or not self.chain.metropolis else 6), 9.0, smooth)
 
     def _widened(self, operator: Operator, share: np.ndarray | float) -> np.ndarray:
         ends = operator.grid.edges[[0, -1]]
@@ -159,7 +181,7 @@ class Transfer:
     def _finer(self, rough: Operator, start: LineStart | None) -> list[Operator]:
         """Wider and finer operators. A kernel with kinks converges unevenly, so it gets one more."""
         edges, _ = self.chain.edges(self._widened(rough, 0.06), start, self._sd)
-        orders = [12] if rough.smooth else [12, 8]
+        orders = [12] if rough.smooth else [12, rough.grid.order + 1]
         return [Operator(self.chain, Grid(edges, order), 10.5, rough.smooth) for order in orders]
 
     @functools.cached_property
@@ -167,37 +189,44 @@ class Transfer:
         operator = self._operator(self.chain.first_window(None), None)
         while (leaking := (operator.leak > _LEAK * min(self.chain.sd**2, 1)) & operator.open_ends).any():
             operator = self._operator(self._widened(operator, 0.4 * leaking), None)
-        if operator.leak.sum() > 0.5:
-            raise NoExactLaw(
-                "The step is unstable: most chains escape at once, so there is no stationary law."
-            )
+        if operator.leak.sum() > (1e-3 if self.chain.grows_linearly else 0.5):
+            raise NoExactLaw("The step is unstable: nothing holds the chains, so there is no stationary law.")
         return operator
 
     @functools.cached_property
     def _settled(self) -> list[Operator]:
-        return [*self._finer(self._roughly_settled, None), self._roughly_settled]
+        rough = self._roughly_settled
+        operators = [*self._finer(rough, None), rough]
+        if rough.has_barrier and isinstance(self.chain.move(self.chain), GaussianMove):
+            return [replace(operator, reach=3.4 * operator.reach) for operator in operators]
+        return operators
 
     def _follow(
         self, start: LineStart, steps: list[int], schedule: np.ndarray | None
     ) -> list[list[Snapshot]]:
-        window = self.chain.first_window(start)
+        window, core = self.chain.first_window(start), np.array([-np.inf, np.inf])
         if steps[-1] > 100 and schedule is None and not self.chain.metropolis:
             with contextlib.suppress(NoExactLaw):
-                settled = self._roughly_settled.grid.edges
+                settled, core = self._roughly_settled.grid.edges, self._widened(self._roughly_settled, 0.15)
                 window = np.array([min(window[0], settled[0]), max(window[1], settled[-1])])
         while True:
             rough = self._operator(window, start)
-            found = rough.follow(start, steps, schedule)
+            found = rough.follow(start, steps, schedule, core)
             held = all(-each.log_survival < _LEAK * (k + 10) for each, k in zip(found, steps, strict=True))
             if held or not rough.open_ends.any():
                 break
             window = self._widened(rough, 0.25)
-        levels = [finer.follow(start, steps, schedule) for finer in self._finer(rough, start)]
+        levels = [finer.follow(start, steps, schedule, core) for finer in self._finer(rough, start)]
         return [list(each) for each in zip(*levels, found, strict=True)]
 
     @functools.cached_property
     def contraction_rates(self) -> list[float]:
-        return [operator.contraction_rate() for operator in (self._settled[0], self._settled[-1])]
+        fine, rough = (operator.contraction_rate() for operator in (self._settled[0], self._settled[-1]))
+        if abs(fine - rough) > 0.1 * (1 - rough) + 1e-12:
+            raise NoExactLaw(
+                "The contraction rate moves with the grid: the chain is slower the further out it starts."
+            )
+        return [fine, rough]
 
     @functools.cached_property
     def escape_rates(self) -> list[float]:
