@@ -4,3 +4,4 @@ studies:  # every file in conf/study/
   - stability
   - bias
   - diabetes
+  - dimension

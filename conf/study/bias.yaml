@@ -3,6 +3,7 @@ description: Distance to the target against the step size, and against the const
 targets: [double_well, double_well_l1]
 algorithms: all
 step_sizes: [0.005, 0.01, 0.02, 0.05, 0.1, 0.2]
+exact_step_sizes: [0.0005, 0.001, 0.002]  # beyond those, where sampling cannot see the bias
 ensemble: {chains: 512, burn_in: 24, spacing: 2, draws: 32}  # times are k h
 taming:
   algorithm: tamed_sgula

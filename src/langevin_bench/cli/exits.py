@@ -1,4 +1,4 @@
-"""How a command ends: 0 done, 1 a verdict differs from its `expect`, 2 bad input, 3 a failure while working."""
+"""How a command ends: its exit status, and errors without a traceback."""
 
 import sys
 from collections.abc import Callable

@@ -35,9 +35,9 @@ class Planner:
     config_dir: Path | None = None
     _composed: dict[str, Config] = field(default_factory=dict)
 
-    def config(self, group: str, choice: Choice) -> Config:
-        if (key := repr((group, choice))) not in self._composed:
-            overrides = {"name": choice} if isinstance(choice, str) else dict(choice)
+    def config(self, group: str, choice: Choice, **changes: Any) -> Config:
+        if (key := repr((group, choice, changes))) not in self._composed:
+            overrides = ({"name": choice} if isinstance(choice, str) else choice) | changes
             if "name" not in overrides:
                 raise InputError(f"The {group} {choice} needs a `name`.")
             self._composed[key] = variant(group, overrides.pop("name"), overrides, self.config_dir)

@@ -32,7 +32,7 @@ _build_lock = threading.Lock()
 class Cell:
     """A call of `measure`, which is named as `module:function`, on built configs and plain settings.
 
-    `tags` are the columns that its tables gain afterwards. They are not in the key, so a new label costs nothing.
+    `tags` are the columns that its tables gain afterwards. The key omits them, so a new label is free.
     """
 
     measure: str
@@ -103,7 +103,7 @@ def lead_with(table: pd.DataFrame, **columns: object) -> pd.DataFrame:
 
 
 def build(config: Config) -> Any:
-    """The object that a config describes, made once so that cells share its compiled code and its reference."""
+    """The object that a config describes, made once so that cells share its code and reference."""
     key = digest([_identity(config), config.values.get("label"), config.values.get("control")])
     with _build_lock:
         if key not in _built:

@@ -34,7 +34,7 @@ def environment() -> dict[str, Any]:
 
 @functools.cache
 def code_digest(*modules: str) -> str:
-    """A hash of these modules of ours and all that they import, so that an edit elsewhere costs no results."""
+    """A hash of these modules of ours and all that they import, so an edit elsewhere costs no results."""
     reached = list(modules)
     for module in reached:
         reached += [name for name in _imports(module) if name not in reached]

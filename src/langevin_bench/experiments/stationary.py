@@ -73,7 +73,7 @@ def has_settled(draws: np.ndarray) -> bool:
 
 
 def score_row(target: Target, run: Run, row: int, metrics: Sequence[str] = METRICS) -> Tables:
-    """Score the pooled draws of one step size: `summary` has a row a metric, and `seeds` one for each seed too.
+    """Score the pooled draws of one step size: `summary` by metric, and `seeds` by metric and seed.
 
     A chain that diverges is left out whole, and its share stands beside every metric.
     """

@@ -1,22 +1,23 @@
-"""Sampled distances, drawn with their intervals and their noise floor."""
+"""Distances with their intervals, exact curves, noise floors and fitted orders."""
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
 from langevin_bench.figures import style
+
+_KEY: dict[str, Any] = {"color": style.GREY, "linestyle": ""}
 
 
 def draw_floor(axes: Axes, rows: pd.DataFrame) -> None:
     """Shade what exact samples would score. Call it last, as it fills to the foot of the axes."""
     sound = rows[rows.diverged_share == 0]
     if len(sound):
-        limits = axes.get_ylim()
-        foot = min(limits[0], sound.floor.median() / 1.5)
-        axes.axhspan(
-            foot, sound.floor.median(), color=style.FLOOR, zorder=0, linewidth=0, label="Noise floor"
-        )
+        limits, floor = axes.get_ylim(), sound.floor.median()
+        foot = min(limits[0], floor / 1.5)
+        axes.axhspan(foot, floor, color=style.FLOOR, alpha=0.6, zorder=0, linewidth=0, label="Noise floor")
         axes.set_ylim(foot, limits[1])
 
 
@@ -27,13 +28,33 @@ def draw_scores(
     rows = rows.sort_values(x)
     failed = (rows.diverged_share > 0) | (rows.stuck_share > 0)
     sound = rows[~failed]
-    bars = axes.errorbar(sound[x], sound["mean"], 2 * sound.stderr, linestyle=line, elinewidth=0.7, **look)
-    bars.set_label(label)
-    if len(hollow := sound[sound.at_floor | ~sound.settled]):
+    axes.errorbar(sound[x], sound["mean"], 2 * sound.stderr, linestyle=line, elinewidth=0.7, **look)
+    axes.plot([], [], label=label, **look)
+    left_out = sound.left_out.notna() if "left_out" in sound else sound.at_floor | ~sound.settled
+    if len(hollow := sound[left_out]):
         axes.plot(hollow[x], hollow["mean"], linestyle="", markerfacecolor="white", zorder=3, **look)
-        key = {"color": style.GREY, "marker": "o", "markerfacecolor": "white", "linestyle": ""}
-        axes.plot([], [], label="At the floor, or not settled", **key)
-    if failed.any():
-        top: dict[str, Any] = {"transform": axes.get_xaxis_transform(), "clip_on": False, "marker": "x"}
-        axes.plot(rows[x][failed], [0.98] * failed.sum(), linestyle="", color=look["color"], **top)
-        axes.plot([], [], "x", color=style.GREY, label="Chains diverged or stuck")
+        axes.plot([], [], marker="o", markerfacecolor="white", label="Near the floor or unmixed", **_KEY)
+    mark_failures(axes, rows[x][failed], look["color"])
+
+
+def mark_failures(axes: Axes, positions: pd.Series, colour: str) -> None:
+    if len(positions):
+        top: dict[str, Any] = {"transform": axes.get_xaxis_transform(), "clip_on": False, "linestyle": ""}
+        axes.plot(positions, [0.98] * len(positions), marker="x", color=colour, **top)
+        axes.plot([], [], marker="x", label="Chains diverged or stuck", **_KEY)
+
+
+def draw_exact(axes: Axes, rows: pd.DataFrame, x: str, **look: Any) -> None:
+    """An exact curve, where it is clear of its own numerical error."""
+    rows = rows.sort_values(x)
+    axes.plot(rows[x], rows.value.where(rows.value > 3 * rows.error), **look)
+
+
+def order_text(fit: pd.Series) -> str:
+    """A row of fitted orders as `1.00 [0.98, 1.02]`, or an empty text if there is no rate."""
+    if np.isnan(fit.order):
+        return ""
+    order, low, high = (
+        f"{round(value, 2) + 0:.2f}".replace("inf", "∞") for value in (fit.order, fit.low, fit.high)
+    )
+    return (order if low == high else f"{order} [{low}, {high}]").replace("-", "\N{MINUS SIGN}")

@@ -29,7 +29,7 @@ def draw(tables: Tables) -> Figures:
         Line2D([], [], color=colour, marker=marker, markersize=6, markeredgewidth=2, linestyle="", label=name)
         for name, (colour, marker) in _FAILURES.items()
     ]
-    title = f"The shade is the share of {table.chains.iloc[0]} chains that failed in {table.steps.iloc[0]:,} steps"
+    title = f"Shade: the share of {table.chains.iloc[0]} chains that failed in {table.steps.iloc[0]:,} steps"
     figure.legend(handles=keys, loc="outside upper center", ncols=2, title=title)
     yield "stability", figure
 

@@ -54,15 +54,19 @@ def _over_tile(function: Any, kernels: Kernel, *lane_axes: int | None) -> Any:
     return jax.vmap(over_lanes, (row_axes(kernels), 0, *(None for _ in lane_axes)))
 
 
+def is_sound(kernel: Kernel, x: Array, limit: Array) -> Array:
+    """False where an unadjusted chain has diverged. `limit` is from `square_limit`."""
+    # The gradient of log x is finite where log x is not, so U itself has to be looked at.
+    return (jnp.abs(kernel.energy.smooth.value(x)) < jnp.inf) & (jnp.sum(x * x) <= limit)
+
+
 def _watch(kernel: Kernel, chain: Chain, limit: Array, k: Array, square_drift: Array | float = 0.0) -> Array:
     """`chain.watch`, having seen the position after k steps and the drift from there."""
     watch, x = chain.watch, chain.state.position
     watch = jnp.where((watch >= 0) & (square_drift > watch), square_drift, watch)
     if kernel.scheme.metropolis:
         return watch
-    # The gradient of log x is finite where log x is not, so U itself has to be looked at.
-    sound = (jnp.abs(kernel.energy.smooth.value(x)) < jnp.inf) & (jnp.sum(x * x) <= limit)
-    return jnp.where(sound | (watch < 0), watch, -1.0 - k.astype(float))
+    return jnp.where(is_sound(kernel, x, limit) | (watch < 0), watch, -1.0 - k.astype(float))
 
 
 def _step(program: Program, kernel: Kernel, chain: Chain, noise: Noise, limit: Array, k: Array) -> Chain:

@@ -1,0 +1,76 @@
+"""Bias against the dimension, second moments beside published ones, and coupled chains."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from langevin_bench.figures import style
+from langevin_bench.figures.render import Figures, Tables
+from langevin_bench.figures.scores import draw_exact, mark_failures, order_text
+
+
+def draw(tables: Tables) -> Figures:
+    if "growth" in tables:
+        yield "dimension", _growth(tables["dimension"], tables["growth"])
+    if "moments" in tables:
+        yield "moments", _moments(tables["moments"])
+    if "coupling" in tables:
+        yield "coupling", _coupling(tables["coupling"])
+
+
+def _growth(table: pd.DataFrame, fits: pd.DataFrame) -> Figure:
+    figure, panels = style.wrapped_panels(fits.family.nunique(), 3, 2.6, sharey=True)
+    for axes, (family, own) in zip(panels, fits.groupby("family", sort=False), strict=True):
+        axes.set(xscale="log", yscale="log", title=own.family_label.iloc[0], xlabel="Dimension $d$")
+        for _, fit in own.iterrows():
+            curve = table[(table.family == family) & (table.algorithm == fit.algorithm)]
+            draw_exact(axes, curve, "dim", label=fit.algorithm_label, **style.look(fit.algorithm))
+        texts = [order_text(fit) or "no rate" for _, fit in own.iterrows()]
+        axes.legend(axes.lines, texts, title="Order in $d$", loc="upper left", labelspacing=0.2)
+    low, high = panels[0].get_ylim()
+    panels[0].set(ylim=(low, high * (high / low) ** 0.55))
+    panels[0].set_ylabel(rf"Exact $W_2(\pi_h, \pi)$ at $h$ = {table.step_size.iloc[0]:g}")
+    style.legend_above(figure, 4)
+    return figure
+
+
+def _moments(table: pd.DataFrame) -> Figure:
+    figure, axes = style.panels(table.dim.nunique(), table.start.nunique(), 1.75, sharex=True, sharey="row")
+    for row, (dim, rows) in zip(axes, table.groupby("dim"), strict=True):
+        first = rows.iloc[0]
+        for panel, (start, cells) in zip(row, rows.groupby("start"), strict=True):
+            panel.set(xscale="log", yscale="log", title=f"$d$ = {dim}, start {start:g}", xmargin=0.15)
+            band = first.published + first.published_error * np.array([-1, 1])
+            panel.axhspan(*band, color=style.ORANGE, alpha=0.6, linewidth=0, label=first.source)
+            panel.axhline(
+                first.true_value, color=style.BLACK, linewidth=0.6, linestyle="--", label="Quadrature"
+            )
+            curves = cells.groupby("algorithm", sort=False)
+            for shift, (name, curve) in zip(np.geomspace(0.7, 1.4, len(curves)), curves, strict=True):
+                look, places = style.look(name), curve.step_size * shift
+                failed = (curve.diverged_share > 0) | (curve.stuck_share > 0)
+                moment = curve.second_moment.mask(failed)
+                panel.errorbar(places, moment, 2 * curve.stderr, linewidth=0.7, **look)
+                panel.plot([], [], label=curve.algorithm_label.iloc[0], **look)
+                mark_failures(panel, places[failed], look["color"])
+    figure.supxlabel("Step size $h$")
+    figure.supylabel("$E\\,x_i^2$")
+    style.legend_above(figure, 4)
+    return figure
+
+
+def _coupling(table: pd.DataFrame) -> Figure:
+    figure, ((gaps, biases),) = style.panels(1, 2, 2.3, sharex=True)
+    for name, curve in table.groupby("algorithm", sort=False):
+        look = style.look(name)
+        gaps.errorbar(curve.step_size, curve.gap, 2 * curve.stderr, elinewidth=0.7, **look)
+        label = f"{curve.algorithm_label.iloc[0]}: order {order_text(curve.iloc[0]) or 'unknown'}"
+        biases.plot(curve.step_size, curve.exact_w2_to_target, label=label, **look)
+        mark_failures(gaps, curve.step_size[curve.diverged_share > 0], look["color"])
+    gaps.set(title="Coupling $h$ with $h/2$", ylabel="Root-mean-square gap")
+    biases.set(title="Distance to the target", ylabel=r"Exact $W_2(\pi_h, \pi)$")
+    for axes in (gaps, biases):
+        axes.set(xscale="log", yscale="log")
+    figure.supxlabel(f"Step size $h$, on {table.target_label.iloc[0]}")
+    style.legend_above(figure, 2)
+    return figure
