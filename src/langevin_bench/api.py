@@ -17,7 +17,7 @@ from langevin_bench.targets import Target
 
 
 def load_target(name: str, config_dir: PathLike | None = None, **overrides: Any) -> Target:
-    """The target in `target/<name>.yaml`, built in or under `config_dir`. Keywords are merged into its config."""
+    """The target in `target/<name>.yaml`, built in or under `config_dir`, with keywords merged in."""
     return build_target(compose("target", name, overrides, config_dir))
 
 

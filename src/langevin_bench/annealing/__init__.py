@@ -1,4 +1,4 @@
-"""Annealed importance sampling over the same kernels as the chains, with exact weight moments and ESS bounds."""
+"""Annealed importance sampling over the chains' kernels, with exact weight moments and ESS bounds."""
 
 from langevin_bench.annealing.driver import anneal_batch
 from langevin_bench.annealing.result import Annealed, Flag, Sandwich

@@ -33,12 +33,12 @@ def flags(result: Annealed, plain_weights: bool) -> Iterator[Flag]:
         )
         yield _located("low_ess", finding, result, losses)
     if result.pareto_k > LARGEST_PARETO_K:
-        finding = f"The weights have a heavy tail (Pareto k {result.pareto_k:.2f}), so the standard error is too small."
+        finding = f"The weights have a heavy tail (Pareto k {result.pareto_k:.2f}): the error is understated."
         yield _located("pareto_k", finding, result, losses)
     if (sandwich := result.sandwich) and sandwich.unseen:
         total = len(sandwich.reverse_log_weights)
-        # With 99% confidence, more of Z is missing than a standard error.
-        if betaincinv(sandwich.unseen, total - sandwich.unseen + 1, 0.01) > error:
+        # With 99% confidence, more of Z is missing than two standard errors.
+        if betaincinv(sandwich.unseen, total - sandwich.unseen + 1, 0.01) > 2 * error:
             finding = (
                 f"A reverse run shows that {sandwich.unseen / total:.0%} of Z lies on paths heavier than any "
                 "that were drawn: a mode or a tail was missed, and log Z is too low. Try a wider `start`."

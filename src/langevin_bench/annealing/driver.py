@@ -11,10 +11,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from langevin_bench import references
-from langevin_bench.annealing.engine import Program
-from langevin_bench.annealing.origins import is_constrained, origin_of
+from langevin_bench.annealing.path import Path
 from langevin_bench.annealing.pilots import PILOT_PARTICLES, Pilot
-from langevin_bench.annealing.population import Path
 from langevin_bench.annealing.result import Annealed
 from langevin_bench.annealing.runs import Job
 from langevin_bench.annealing.schedules import Schedule, checked_betas
@@ -27,7 +25,6 @@ from langevin_bench.precision import in_float64
 from langevin_bench.progress import progress_bar
 from langevin_bench.references import Reference
 from langevin_bench.sampling.chains import require_kinds
-from langevin_bench.sampling.noise import NoiseSource
 from langevin_bench.sampling.tiles import require_memory, workers
 from langevin_bench.targets import Target
 
@@ -61,7 +58,7 @@ def anneal_batch(
     if isinstance(step_sizes, numbers.Real | str | None) or len(step_sizes) == 0:
         raise InputError(f"`step_sizes` must be a list, such as [0.01, 0.1], not {step_sizes!r}.")
     requests = [_request(annealing, step, levels, moves, budget, particles) for step in step_sizes]
-    path = _path(target, algorithm, start, weights, noise)
+    path = Path.of(target, algorithm, start, weights, noise)
     count = requests[0].particles or DEFAULT_PARTICLES
     path.program.noise.require_addresses(count)
     runs = len(requests) * len(seed_array)
@@ -129,27 +126,6 @@ def _request(annealing: Any, step: Any, levels: Any, moves: Any, budget: Any, pa
     return Request(
         schedule, step, levels, moves, count("budget", budget), count("particles", particles, 2, 2**28)
     )
-
-
-def _path(target: Target, algorithm: Algorithm, start: Any, weights: str, noise: str) -> Path:
-    scheme = algorithm.scheme
-    if not scheme.metropolis and (reason := scheme.why_no_density()):
-        raise UnsupportedError(
-            f"Annealing weights need the density of a move, but {reason}. Use mala, ula or another in place of "
-            f"{algorithm.name}."
-        )
-    if weights not in ("backward", "plain"):
-        raise InputError(f"`weights` must be 'backward' or 'plain', not {weights!r}.")
-    if target.period is not None and scheme.taming is not None and "x" in scheme.taming.variables:
-        raise UnsupportedError(f"The taming of {algorithm.name} reads x, so it is not periodic on a circle.")
-    algorithm.kernels(target, 1.0)
-    # An unadjusted move may leave a constraint and return. Giving it weight 0 on the way would lose mass.
-    program = Program(
-        NoiseSource.of(scheme, target.dim, noise),
-        backward=weights == "backward" and not scheme.metropolis,
-        defer_penalty=is_constrained(target) and not scheme.metropolis,
-    )
-    return Path(target, algorithm, origin_of(start, target, keep_inside=scheme.metropolis), program)
 
 
 def _truth(

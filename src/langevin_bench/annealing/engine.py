@@ -1,7 +1,7 @@
 """The compiled program that takes a tile of particles through a run of levels."""
 
 import functools
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import jax
@@ -40,7 +40,7 @@ class Particle(NamedTuple):
 
 
 class Tally(NamedTuple):
-    """What a level leaves behind. The increments are weighted as before the level, the rejections as after."""
+    """A level's sums. The increments are weighted as before the level, and the rejections as after it."""
 
     log_sum_before: Any
     log_sum: Any
@@ -82,6 +82,32 @@ class _Level(Kernel):
     def read(self, point: Any) -> tuple[Array, Array]:
         value = (1 - self.beta) * point.start_value + self.beta * point.value
         return value, self._blend(point.field, point.position)
+
+
+def row_of(kernels: Kernel, rows: Any) -> Kernel:
+    """The kernel at one row of `Algorithm.kernels`, or at several."""
+    return replace(
+        kernels, h=kernels.h[rows], params={name: row[rows] for name, row in kernels.params.items()}
+    )
+
+
+def _level(target: Kernel, origin: Energy, beta: Array, defer_penalty: bool) -> _Level:
+    tempered = Energy(target.energy.smooth, target.energy.penalty and _Tempered(target.energy.penalty, beta))
+    return _Level(target.scheme, tempered, target.h, target.params, target, origin, beta, defer_penalty)
+
+
+@jax.jit
+def proposal_means(kernel: Kernel, origin: Energy, beta: Array, positions: Array) -> Array:
+    """The centre of a level's Gaussian proposal from each of `positions`."""
+    return jax.vmap(_level(kernel, origin, beta, defer_penalty=False).mean)(positions)
+
+
+@jax.jit
+def potentials(energy: Energy, origin: Energy, positions: Array) -> Array:
+    """The start's U, the target's smooth part and the target's U at each of `positions`: (n, 3)."""
+    return jax.vmap(lambda x: jnp.stack([origin.value(x), energy.smooth.value(x), energy.value(x)]))(
+        positions
+    )
 
 
 def _particle(target: Kernel, origin: Energy, defer_penalty: bool, x: Array) -> Particle:
@@ -132,22 +158,19 @@ def advance(
     particles: Particle,
     log_weights: Array,
 ) -> tuple[Particle, Array, Array]:
-    """With `span` = (first move, levels, moves, stream, last), reweight from betas[t] to betas[t + 1] and move.
+    """Reweight from betas[t] to betas[t + 1] and move. `span` is (first move, levels, moves, stream, last).
 
-    `kernels` has a row for each level. Returns the particles, their log weights and a Tally for each level, as
-    an array (LEVELS_PER_CALL, 6). A particle whose weight stops being finite gets weight 0. The
+    `kernels` has a row for each level. Returns the particles, their log weights and a Tally for each level,
+    as an array (LEVELS_PER_CALL, 6). A particle whose weight stops being finite gets weight 0. The
     algorithm's own schedule is read at |last - k|: `last` is 0, or the last move for a reverse run.
     """
     first, levels, moves, stream, last = span
-    energy = kernels.energy
 
     def body(k: Array, noise: Noise, carry: tuple) -> tuple:
         particles, before, increment, rejections, tallies = carry
         t, move = lax.div(k - first, moves), lax.rem(k - first, moves)
-        beta, params = betas[t + 1], {name: row[t] for name, row in kernels.params.items()}
-        target = Kernel(kernels.scheme, energy, kernels.h[t], params).at(jnp.abs(last - k))
-        tempered = Energy(energy.smooth, energy.penalty and _Tempered(energy.penalty, beta))
-        level = _Level(target.scheme, tempered, target.h, params, target, origin, beta, program.defer_penalty)
+        beta, target = betas[t + 1], row_of(kernels, t).at(jnp.abs(last - k))
+        level = _level(target, origin, beta, program.defer_penalty)
 
         opening = move == 0
         reweighting = (beta - betas[t]) * (particles.start_value - particles.value)

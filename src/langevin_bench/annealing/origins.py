@@ -58,9 +58,7 @@ def origin_of(start: Any, target: Target, keep_inside: bool) -> Origin:
         return _uniform(target.dim, target.period)
     gaussian = start if start is not None else target.start or {"mean": 0, "sd": 1}
     if not isinstance(gaussian, Mapping):
-        raise InputError(
-            f"Annealing starts from a law: a Gaussian such as {{'mean': 0, 'sd': 2}}, or a Target. Not {start!r:.40}."
-        )
+        raise InputError("Annealing starts from a law: a Target, or a Gaussian such as {'mean': 0, 'sd': 2}.")
     if set(gaussian) != {"mean", "sd"}:
         raise InputError(f"A Gaussian start has the keys mean and sd, not {sorted(gaussian)}.")
     mean, sd = real_numbers("start's mean", gaussian["mean"]), positive_numbers("start's sd", gaussian["sd"])
@@ -95,6 +93,8 @@ def _other_target(start: Target, target: Target) -> Origin:
     log_z = reference(start, size=2).log_z if has_exact_draws(start) else None
     if log_z is None:
         raise UnsupportedError(
-            f"A start needs exact draws and a known log Z, and {start.name} lacks them. Start from a Gaussian."
+            f"A start needs exact draws and a known log Z, and {start.name} lacks them. Use a Gaussian."
         )
-    return Origin(start.energy, log_z.value, lambda rng, n: reference(start, n, rng.integers(2**62)).draws)
+    return Origin(
+        start.energy, log_z.value, lambda rng, n: reference(start, n, int(rng.integers(2**62))).draws
+    )

@@ -1,4 +1,4 @@
-"""Pilot runs. They have noise of their own, so the plan that they freeze leaves the estimate of Z unbiased."""
+"""Pilot runs. Their noise is their own, so the plan that they freeze leaves the estimate of Z unbiased."""
 
 import functools
 import math
@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import ndtri
 
-from langevin_bench.annealing.population import Path, Population
+from langevin_bench.annealing.path import Path
+from langevin_bench.annealing.population import Population
 from langevin_bench.annealing.schedules import Plan, equal_lengths, halved_step, lengths
 from langevin_bench.annealing.weights import normalised, weight_ess
 from langevin_bench.errors import InputError
@@ -98,23 +99,26 @@ class Pilot:
         h = 0.1 * float(self._positions.var(axis=0).min())
         now = Population.at(path, path.kernels(h), self._positions, self.seed, Stream.PILOT)
         self.oracle_calls += PILOT_PARTICLES
-        rng, betas, spreads, steps = self._rng().spawn(1)[0], [0.0], [], []
+        rng, betas, spreads = self._rng().spawn(1)[0], [0.0], []
+        steps: list[float] = []
         while True:
             log_ratios = now.log_ratios[np.isfinite(now.log_ratios)]
             if log_ratios.size < 2:
                 raise InputError(
-                    f"U of {path.target.name} is not finite at the start's draws. Give a `start` that covers it."
+                    f"U of {path.target.name} is not finite at the start. Give a `start` that covers it."
                 )
             spreads.append(float(np.std(log_ratios.clip(-1e150, 1e150))))
             if betas[-1] == 1:
                 return Survey(np.array(betas), np.array(spreads), np.array(steps))
             if len(steps) == _MOST_SURVEY_LEVELS:
                 raise InputError(
-                    f"A pilot run reached only b = {betas[-1]:.3g} in {len(steps):,} levels. Check that exp(-U) "
-                    "has a finite integral, or give a `start` nearer to the target."
+                    f"A pilot run reached only b = {betas[-1]:.3g} in {len(steps):,} levels. "
+                    "Check that exp(-U) has a finite integral, or give a `start` nearer to the target."
                 )
-            bisecting = not isinstance(rule, np.ndarray)
-            betas.append(halved_step(betas[-1], log_ratios, rule) if bisecting else rule[len(betas)])  # type: ignore[arg-type,index]
+            if isinstance(rule, np.ndarray):
+                betas.append(rule[len(betas)])
+            else:
+                betas.append(halved_step(betas[-1], log_ratios, rule))
             now, h = self._level(now, np.array(betas[-2:]), h)
             now = now.resampled(rng)
             steps.append(h)
@@ -134,7 +138,7 @@ class Pilot:
             moved, tally = now.advanced(betas, now.path.kernels(h), 0, 1, _SURVEY_MOVES)
             self.oracle_calls += now.path.oracle_calls(PILOT_PARTICLES, _SURVEY_MOVES)
             rejection = tally.rejection[0] if np.isfinite(tally.log_sum[0]) else 1.0
-            # For a Gaussian log ratio of sd s the rejection rate is 2 Phi(s / 2) - 1, and s grows like h^(3/2).
+            # A Gaussian log ratio of sd s is rejected at the rate 2 Phi(s / 2) - 1, and s grows like h^1.5.
             now_sd, wanted_sd = ndtri((1 + np.clip([rejection, wanted], 1e-9, 1 - 1e-9)) / 2)
             tried, h = h, min(h * float(np.clip((wanted_sd / now_sd) ** (2 / 3), 0.1, 4)), largest)
             if 0.7 < h / tried < 1.4:

@@ -1,54 +1,21 @@
 """One seed's weighted particles, moved along the path in tiles."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
 
-import jax
 import numpy as np
 
 from langevin_bench.annealing import engine
 from langevin_bench.annealing.engine import LEVELS_PER_CALL, Particle, Tally
-from langevin_bench.annealing.origins import Origin
+from langevin_bench.annealing.path import Path
 from langevin_bench.annealing.weights import log_mean, normalised, systematic
-from langevin_bench.kernels import Algorithm, Kernel
+from langevin_bench.kernels import Kernel
 from langevin_bench.sampling.noise import Lanes, Stream
 from langevin_bench.sampling.tiles import compiled_for_tiles
-from langevin_bench.targets import Target
 
-_CPU_TILE_NUMBERS = 2**14
-_CPU_TILE_PARTICLES = 1024
-_ACCELERATOR_TILE_NUMBERS = 2**24
 # A call is short enough for Ctrl-C and the progress bar.
 _NUMBERS_PER_CALL = 2**26
-
-
-@dataclass(frozen=True)
-class Path:
-    """The way from a start to a target, with the moves to make on it. `spread` maps work over tiles."""
-
-    target: Target
-    algorithm: Algorithm
-    origin: Origin
-    program: engine.Program
-    spread: Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]] = map
-
-    def kernels(self, step_sizes: Any) -> Kernel:
-        return self.algorithm.kernels(self.target, step_sizes)
-
-    def oracle_calls(self, particles: int, moves: int) -> int:
-        return round(particles * moves * self.algorithm.scheme.gradients)
-
-    def tile_size(self, particles: int, resampling: bool) -> int:
-        dim = self.target.dim
-        if jax.default_backend() != "cpu":
-            largest = max(_ACCELERATOR_TILE_NUMBERS // dim, 1)
-        else:
-            largest = 2 ** max(int(math.log2(_CPU_TILE_NUMBERS / dim)), 5)
-            # Resampling stops all tiles often, so it wants few. Otherwise the pilots' size saves a compilation.
-            largest = largest if resampling else min(largest, _CPU_TILE_PARTICLES)
-        return math.ceil(particles / math.ceil(particles / largest))
 
 
 @dataclass(frozen=True)
@@ -84,7 +51,7 @@ class Population:
         """Particles of weight 1 at `positions` (n, dim), evaluated with the first row of `kernels`."""
         count = len(positions)
         size = path.tile_size(count, resampling)
-        kernel = replace(kernels, h=kernels.h[0], params={k: row[0] for k, row in kernels.params.items()})
+        kernel = engine.row_of(kernels, 0)
         numbers = _split(np.arange(count, dtype=np.uint32), size, 0)
         lanes = [Lanes(np.full(size, seed, np.uint32), chain) for chain in numbers]  # type: ignore[arg-type]
         tiles = [
@@ -110,11 +77,13 @@ class Population:
     ) -> tuple["Population", Tally]:
         """After the levels first < t <= stop, at most LEVELS_PER_CALL of them. Level t uses row t - 1."""
         rows = np.minimum(np.arange(first, first + LEVELS_PER_CALL), stop - 1)
-        kernels = replace(kernels, h=kernels.h[rows], params={k: v[rows] for k, v in kernels.params.items()})
+        kernels = engine.row_of(kernels, rows)
         span = np.array([self.moves_made, stop - first, moves, self.stream, self.last_move], np.int32)
         shared = kernels, self.path.origin.energy, betas[np.append(first, rows + 1)], span
 
-        advance = compiled_for_tiles(engine.advance, self.path.target.dim, "program")
+        # XLA's library calls pay for a model's matrix products, and slow a formula's sums down.
+        target = self.path.target
+        advance = compiled_for_tiles(engine.advance, target.dim if target.model else 1, "program")
 
         def work(tile: tuple[Lanes, Particle, np.ndarray]) -> tuple[Particle, np.ndarray, np.ndarray]:
             particles, log_weights, tallies = advance(self.path.program, *shared, *tile)
@@ -167,7 +136,7 @@ class Population:
             moved, tally = now.advanced(betas, kernels, done, min(done + stride, levels), moves)
             losses = np.log(len(self) / level_ess(tally).clip(1))
             if (early := np.flatnonzero(losses[:-1] > limit)).size:
-                # Tiles run ahead without meeting. The noise is addressed, so an overshoot is simply run again.
+                # Tiles run ahead without meeting. The noise is addressed, so an overshoot can be run again.
                 stride = int(early[0]) + 1
                 continue
             now, done = moved, done + len(losses)

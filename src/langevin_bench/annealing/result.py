@@ -90,7 +90,8 @@ class Annealed:
 
     def __repr__(self) -> str:
         lines = [
-            f"{self.label}: {len(self.samples):,} particles, {self.plan.levels:,} levels of {self.plan.moves} moves",
+            f"{self.label}: {len(self.samples):,} particles, "
+            f"{self.plan.levels:,} levels of {self.plan.moves} moves",
             f"log Z = {self.log_z}, weight ESS {self.ess:,.0f}, Pareto k {self.pareto_k:.2f}",
             *([f"log evidence = {self.log_evidence}"] if self.log_evidence else []),
             *([repr(self.sandwich)] if self.sandwich else []),

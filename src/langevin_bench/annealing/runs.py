@@ -4,18 +4,18 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-import jax
 import numpy as np
 
 from langevin_bench.annealing.diagnostics import flags
-from langevin_bench.annealing.population import Path, Population, level_ess
+from langevin_bench.annealing.engine import potentials, row_of
+from langevin_bench.annealing.path import Path
+from langevin_bench.annealing.population import Population, level_ess
 from langevin_bench.annealing.result import Annealed, Sandwich
 from langevin_bench.annealing.schedules import Plan
 from langevin_bench.annealing.weights import log_mean, normalised, pareto_k, relative_error, weight_ess
 from langevin_bench.estimate import Estimate
 from langevin_bench.kernels import Kernel
 from langevin_bench.sampling.noise import Stream
-from langevin_bench.targets import Energy
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,8 @@ class Job:
         )
         diverged = 0 if metropolis else last.lost + int(np.isneginf(log_weights).sum())
         if path.program.defer_penalty:
-            log_weights = log_weights - np.asarray(_penalties(target.energy, samples))
+            values = np.asarray(potentials(target.energy, path.origin.energy, samples))
+            log_weights = np.where(np.isfinite(values[:, 2]), log_weights, -np.inf)
             ess[-1] = weight_ess(normalised(log_weights))
         if target.period is not None:
             samples = (samples + target.period / 2) % target.period - target.period / 2
@@ -89,20 +90,13 @@ class Job:
 
     def _reverse(self, draws: np.ndarray, seed: int) -> tuple[np.ndarray, np.ndarray]:
         """log W_rev, and the variance of its increments. This is annealing back to the start, moves first."""
-        betas, rows = self.plan.betas, self.kernels
-        kernels = replace(rows, h=rows.h[::-1], params={k: v[::-1] for k, v in rows.params.items()})
+        betas, kernels = self.plan.betas, row_of(self.kernels, slice(None, None, -1))
         first = Population.at(self.path, kernels, draws, seed, Stream.REVERSE)
         first = replace(first, last_move=self.plan.levels * self.plan.moves - 1)
         last, tally, _ = first.run(np.append(1, betas[:0:-1]), kernels, self.plan.moves)
         closing = betas[1] * last.log_ratios
         variance = np.append(np.var(closing[np.isfinite(closing)]), tally.increment_variance[:0:-1])
         return self.path.origin.log_z + closing - last.log_weights, variance
-
-
-@jax.jit
-def _penalties(energy: Energy, positions: jax.Array) -> jax.Array:
-    assert energy.penalty is not None
-    return jax.vmap(energy.penalty.value)(positions)
 
 
 def _mean(values: np.ndarray) -> Estimate:

@@ -16,7 +16,7 @@ _PROBE = np.linspace(0, 1, 1024)
 
 @dataclass(frozen=True)
 class Schedule:
-    """A `formula` in u = t / T, bisection to a `share` of the ESS, or else equal steps in the path's length."""
+    """A `formula` in u = t / T, bisection to a `share` of the ESS, or else equal steps in length."""
 
     name: str = "adaptive"
     label: str = "Adaptive"
@@ -73,7 +73,7 @@ def halved_step(beta: float, log_ratios: np.ndarray, share: float) -> float:
 
 @dataclass(frozen=True, repr=False)
 class Plan:
-    """All that is frozen before a run: `betas` (levels + 1,), `step_sizes` (levels,) and the moves a level."""
+    """What a run holds fixed: `betas` (levels + 1,), `step_sizes` (levels,) and the moves a level."""
 
     betas: np.ndarray
     step_sizes: np.ndarray

@@ -14,7 +14,7 @@ _DEFAULT_MOVES = 4
 _GOOD_LOSS = 0.5
 _WANTED_ERROR = 0.02
 # Limits on work that the caller did not ask for, in coordinates times oracle calls, and in calls.
-_MOST_WORK = 2**30
+_MOST_WORK = 2**31
 _MOST_WORK_A_PARTICLE = 2**17
 _MOST_CALLS_A_PARTICLE = 2**13
 _MOST_PARTICLES = 2**16
@@ -57,7 +57,7 @@ class _Search:
     def __init__(self, request: Request, pilot: Pilot) -> None:
         self.request, self.pilot, schedule = request, pilot, request.schedule
         self.gradients = pilot.path.algorithm.scheme.gradients
-        # The rejection rate settles a Metropolis step. Backward weights pay for a long one, so it is searched.
+        # The rejection rate settles a Metropolis step. An unadjusted one is searched for, by its weights.
         self.step_is_open = request.step_size is None and pilot.path.program.backward
         self.step_factor = 1.0
         self.fixed = schedule if isinstance(schedule, np.ndarray) else None
@@ -100,7 +100,7 @@ class _Search:
         return min((self.best_step(total // moves, moves) for moves in choices), key=lambda trial: trial.loss)
 
     def long_enough(self) -> Trial:
-        """Add levels, or moves where the levels are fixed, until the weights are even or the limit is reached."""
+        """Add levels, or moves where the levels are fixed, until the weights are even or work runs out."""
         most = (
             min(_MOST_WORK_A_PARTICLE / self.pilot.path.target.dim, _MOST_CALLS_A_PARTICLE) / self.gradients
         )

@@ -42,8 +42,8 @@ def systematic(weights: np.ndarray, offset: float) -> np.ndarray:
 def pareto_k(weights: np.ndarray) -> float:
     """The shape of a generalised Pareto law fitted to the largest weights; NaN if too few of them differ.
 
-    Moments of order 1/k and above are infinite. The fit is the posterior mean of Zhang and Stephens (2009), on
-    the tail and with the weak prior of Pareto smoothed importance sampling (Vehtari et al. 2024).
+    Moments of order 1/k and above are infinite. The fit is the posterior mean of Zhang and Stephens (2009),
+    on the tail and with the weak prior of Pareto smoothed importance sampling (Vehtari et al. 2024).
     """
     size = math.ceil(min(len(weights) / 5, 3 * math.sqrt(len(weights))))
     top = np.sort(np.partition(weights, -size - 1)[-size - 1 :])

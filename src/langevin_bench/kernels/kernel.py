@@ -158,11 +158,11 @@ class Kernel:
         return Point(x, self.energy.value(x), self.field(x))
 
     def read(self, point: Point) -> tuple[Array, Array]:
-        """U and the untamed drift from what `evaluate` kept. A level of annealing blends its start in here."""
+        """U and the untamed drift from what `evaluate` kept. Annealing blends its start in here."""
         return point.value, point.field
 
     def propose(self, here: Point, noise: Noise) -> Proposal:
-        """One Gaussian step or leapfrog flight with its Metropolis log ratio, which always uses the true U."""
+        """A Gaussian step or a leapfrog flight with its Metropolis log ratio, which uses the true U."""
         normal, (value, g) = noise.normal[0], self.read(here)
         drift = self.tame(g, here.position)
         if isinstance(self.scheme.integrator, Leapfrog):

@@ -1,0 +1,74 @@
+"""A start, a target and the moves between them, checked to go together."""
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import jax
+
+from langevin_bench.annealing import engine
+from langevin_bench.annealing.origins import Origin, is_constrained, origin_of
+from langevin_bench.errors import InputError, UnsupportedError
+from langevin_bench.kernels import Algorithm, Kernel
+from langevin_bench.sampling.noise import NoiseSource
+from langevin_bench.sampling.tiles import workers
+from langevin_bench.targets import Target
+
+_CPU_TILE_NUMBERS = 2**14
+_CPU_TILE_PARTICLES = 1024
+_ACCELERATOR_TILE_NUMBERS = 2**24
+
+
+@dataclass(frozen=True)
+class Path:
+    """The way from a start to a target, with the moves to make on it. `spread` maps work over tiles."""
+
+    target: Target
+    algorithm: Algorithm
+    origin: Origin
+    program: engine.Program
+    spread: Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]] = map
+
+    @classmethod
+    def of(
+        cls, target: Target, algorithm: Algorithm, start: Any, weights: str, noise: str = "float32"
+    ) -> "Path":
+        """Refuse moves that cannot be weighted, or cannot run on this target."""
+        scheme = algorithm.scheme
+        if not scheme.metropolis and (reason := scheme.why_no_density()):
+            raise UnsupportedError(
+                f"{algorithm.name} cannot anneal: the weights need the density of a move, but {reason}. "
+                "Use mala, ula or another algorithm with a Gaussian step."
+            )
+        if weights not in ("backward", "plain"):
+            raise InputError(f"`weights` must be 'backward' or 'plain', not {weights!r}.")
+        if target.period is not None and scheme.taming is not None and "x" in scheme.taming.variables:
+            raise UnsupportedError(
+                f"The taming of {algorithm.name} reads x, so it is not periodic on a circle."
+            )
+        algorithm.kernels(target, 1.0)
+        # An unadjusted move may leave a constraint and return. Giving it weight 0 on the way would lose mass.
+        program = engine.Program(
+            NoiseSource.of(scheme, target.dim, noise),
+            backward=weights == "backward" and not scheme.metropolis,
+            defer_penalty=is_constrained(target) and not scheme.metropolis,
+        )
+        return cls(target, algorithm, origin_of(start, target, keep_inside=scheme.metropolis), program)
+
+    def kernels(self, step_sizes: Any) -> Kernel:
+        return self.algorithm.kernels(self.target, step_sizes)
+
+    def oracle_calls(self, particles: int, moves: int) -> int:
+        return round(particles * moves * self.algorithm.scheme.gradients)
+
+    def tile_size(self, particles: int, resampling: bool) -> int:
+        dim = self.target.dim
+        if jax.default_backend() != "cpu":
+            largest = max(_ACCELERATOR_TILE_NUMBERS // dim, 1)
+        else:
+            largest = 2 ** max(int(math.log2(_CPU_TILE_NUMBERS / dim)), 5)
+            # Resampling stops all tiles often, so it wants few. Otherwise the pilots' size saves compiling.
+            one_a_core = max(math.ceil(particles / workers()), _CPU_TILE_PARTICLES)
+            largest = min(largest, one_a_core if resampling else _CPU_TILE_PARTICLES)
+        return math.ceil(particles / math.ceil(particles / largest))
