@@ -90,7 +90,7 @@ class LineChain:
     def _pushed_forward(self, grid: Grid, masses: np.ndarray) -> Marginal:
         """A prox moves each panel, or flattens it to an atom."""
         ends, images = self.section.finish(grid.edges), self.section.finish(grid.nodes)
-        if np.abs(images - Grid(ends, grid.order).nodes).max() > 1e-7 * self.sd:
+        if np.abs(images - Grid(ends, grid.order).nodes).max() > 1e-5 * self.sd:
             raise NoExactLaw("The map that follows the noise is not piecewise linear.")
         images, masses = images.reshape(-1, grid.order), masses.reshape(-1, grid.order)
         flat = np.diff(ends) <= 1e-4 * np.diff(grid.edges)

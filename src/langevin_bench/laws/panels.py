@@ -37,22 +37,22 @@ def _even(fixed: np.ndarray, width: float) -> np.ndarray:
 def find_breaks(signals: Signals, fixed: np.ndarray, width: float) -> np.ndarray:
     """The points, other than `fixed`, at which a signal is not smooth: where repeated splitting ends up."""
     edges = _even(fixed, width)
-    left, size, middles, depths = edges[:-1], np.diff(edges), [], []
+    left, size, done = edges[:-1], np.diff(edges), []
     for depth in range(13):
-        rough = (_roughness(signals, left, size)[0] > 1e-11) & (size > 1e-12 * np.abs(left))
+        roughness = _roughness(signals, left, size)[0]
+        rough = (roughness > 1e-11) & (size > 1e-12 * np.abs(left))
         rough &= depth < 12 and rough.sum() < 512
-        middles.append((left + size / 2)[~rough])
-        depths.append(np.full((~rough).sum(), depth))
+        done.append(np.array([left + size / 2, np.full(len(left), depth), roughness])[:, ~rough])
         if not rough.any():
             break
         left = (left[rough, None] + size[rough, None] * np.arange(7) / 7).ravel()
         size = np.repeat(size[rough] / 7, 7)
-    order = np.argsort(np.concatenate(middles))
-    places, deep = np.concatenate(middles)[order], np.concatenate(depths)[order]
-    starts = np.flatnonzero(np.diff(deep, prepend=-1))
-    level = np.pad(deep[starts], 1)
-    peaks = (level[1:-1] > np.maximum(level[:-2], level[2:])) & (level[1:-1] >= 2)
-    return places[(starts + np.append(starts[1:], len(deep)) - 1)[peaks] // 2]
+    panels = np.concatenate(done, axis=1)
+    middles, depths, roughness = panels[:, np.argsort(panels[0])]
+    runs = np.append(np.flatnonzero(np.diff(depths, prepend=-1)), len(depths))
+    level = np.pad(depths[runs[:-1]], 1)
+    peaks = np.flatnonzero((level[1:-1] > np.maximum(level[:-2], level[2:])) & (level[1:-1] >= 2))
+    return np.array([middles[runs[i] + roughness[runs[i] : runs[i + 1]].argmax()] for i in peaks])
 
 
 def panel_edges(signals: Signals, fixed: np.ndarray, width: float, steepest: float) -> np.ndarray:

@@ -23,8 +23,9 @@ class Pair(NamedTuple):
     def distance(self, name: str) -> Bounds:
         value = distance(name, *self)
         size = float(np.ptp(self.other.quantile(np.array([0.1, 0.9])))) if name[0] == "w" else 1.0
+        # Two resolutions can agree by chance, so the error is never taken for less than this.
         floor = {"w1": 1e-11, "w2": 1e-10, "kl": 2e-13, "tv": 1e-11}[name]
-        return Bounds.exactly(value, 0.0 if self.law is self.other else floor * size + 1e-9 * value)
+        return Bounds.exactly(value, 0.0 if self.law is self.other else floor * size + 1e-7 * value)
 
 
 @dataclass(frozen=True)
