@@ -19,7 +19,9 @@ _HOMES = {
     "anneal": "api",
     "anneal_batch": "api",
     "reference": "references",
+    "active_trace": "proximal",
     "fit_rate": "metrics",
+    "verify": "api",
 }
 
 __all__ = [*_HOMES, "metrics"]  # noqa: PLE0604

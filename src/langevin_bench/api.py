@@ -1,7 +1,8 @@
 """Targets, algorithms and annealing schedules by name."""
 
 import inspect
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from numpy.typing import ArrayLike
 
@@ -9,11 +10,16 @@ from langevin_bench.annealing import Annealed, Schedule, driver
 from langevin_bench.arguments import whole_number
 from langevin_bench.config.algorithm import build_algorithm
 from langevin_bench.config.annealing import build_schedule
-from langevin_bench.config.compose import PathLike, compose
+from langevin_bench.config.budget import Budget
+from langevin_bench.config.compose import PathLike, compose, validate
+from langevin_bench.config.study import Planner
 from langevin_bench.config.target import build_target
 from langevin_bench.errors import InputError, suggestion
 from langevin_bench.kernels import Algorithm
 from langevin_bench.targets import Target
+
+if TYPE_CHECKING:
+    from langevin_bench.experiments.verification import Verification
 
 
 def load_target(name: str, config_dir: PathLike | None = None, **overrides: Any) -> Target:
@@ -74,3 +80,17 @@ def anneal_batch(
         raise InputError(f"Annealing has no setting '{name}'. {suggestion(name, known)}")
     schedule = load_annealing(annealing) if isinstance(annealing, str) else annealing
     return driver.anneal_batch(target, algorithm, schedule, **settings)
+
+
+def verify(
+    name: str, config_dir: PathLike | None = None, *, budget: str = "paper", **overrides: Any
+) -> "Verification":
+    """Put the claim in `claim/<name>.yaml` to the test. Keywords are merged into its config.
+
+    The result has `.verdict`, `.slack`, a `.report` in words, and the table `.points`.
+    """
+    from langevin_bench.experiments.verification import verify_claim
+
+    sizes = validate(Budget, compose("budget", budget, config_dir=config_dir))
+    planner = Planner(sizes, None if config_dir is None else Path(config_dir))
+    return verify_claim(compose("claim", name, overrides, config_dir), planner)

@@ -1,0 +1,130 @@
+"""One interval against one condition."""
+
+import itertools
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+from langevin_bench.claims.measurement import Measurement, Point
+from langevin_bench.claims.statement import Condition, Statement, unmet
+
+Status = Literal["holds", "violated", "unresolved", "vacuous", "left_out"]
+
+_ROUNDING = 1e-12
+# Two computed numbers that overlap and are both known this well are taken to be equal.
+_TIE_RELATIVE, _TIE_ABSOLUTE = 1e-6, 1e-9
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """The test of one point, or of one curve for an order. `slack` is above 1 where there is room to spare."""
+
+    point: Point
+    status: Status
+    reason: str = ""
+    value: float = math.nan
+    low: float = math.nan
+    high: float = math.nan
+    bound: float = math.nan
+    slack: float = math.nan
+    method: str = ""
+    kind: str = ""
+
+
+def compare(statement: Statement, point: Point, risk: float) -> Outcome:
+    """Test the point at every corner of the intervals of the quantity and of the measured variables."""
+    found, condition = point.measured[statement.quantity], statement.condition
+    least, most = statement.limits
+    low, high = (min(max(end, least), most) for end in found.interval(risk))
+    others = {
+        name: point.measured[name]
+        for name in sorted(statement.variables & point.measured.keys())
+        if name not in point.same
+    }
+    exact = {**point.known, **point.at}
+    middle = exact | {name: measurement.value for name, measurement in point.measured.items()}
+    if reason := unmet(statement.requires, middle):
+        return Outcome(point, "left_out", reason)
+
+    def corners() -> Iterator[tuple[float, dict[str, float]]]:
+        for value, *values in itertools.product((low, high), *(m.interval(risk) for m in others.values())):
+            yield value, exact | dict(zip(others, values, strict=True)) | dict.fromkeys(point.same, value)
+
+    tested = [(value, *condition.allowed(names)) for value, names in corners()]
+    status, reason = _status(tested, statement.limits, certain=not found.noisy)
+    doubts = [measurement.doubt for measurement in (found, *others.values()) if measurement.doubt]
+    if status == "violated" and any(unmet(statement.requires, names) for _, names in corners()):
+        status, reason = "unresolved", "an assumption is not certain to be met"
+    elif doubts and status in ("holds", "unresolved"):
+        status, reason = "unresolved", doubts[0]
+    elif status == "unresolved" and not reason:
+        reason = _remedy(found, condition, middle, (low, high))
+    value = _deciding_value(found, condition, status)
+    bound, slack = slack_of(condition, value, middle)
+    return Outcome(point, status, reason, value, low, high, bound, slack, found.method, found.kind)
+
+
+def _status(
+    tested: list[tuple[float, float, float]], limits: tuple[float, float], certain: bool
+) -> tuple[Status, str]:
+    """`tested` has (value, least allowed, most allowed) for each corner."""
+    if any(math.isnan(least) or math.isnan(most) for _, least, most in tested):
+        return "unresolved", "the bound is not a number; rule this point out with `requires`"
+    if all(least <= limits[0] and most >= limits[1] for _, least, most in tested):
+        return "vacuous", "the bound allows every value that the quantity can take"
+    above = [_exceeds(value, most) for value, _, most in tested]
+    below = [_exceeds(least, value) for value, least, _ in tested]
+    if all(above) or all(below):
+        return "violated", ""
+    if not any(above + below):
+        return "holds", ""
+    numbers = [x for value, least, most in tested for x in (value, most if any(above) else least)]
+    spread = max(numbers) - min(numbers)
+    if certain and math.isfinite(spread) and spread <= _TIE_ABSOLUTE + _TIE_RELATIVE * abs(numbers[0]):
+        return "holds", "equal to the bound, within numerical error"
+    return "unresolved", ""
+
+
+def _exceeds(larger: float, smaller: float) -> bool:
+    return larger > smaller and not math.isclose(larger, smaller, rel_tol=_ROUNDING)
+
+
+def _deciding_value(found: Measurement, condition: Condition, status: Status) -> float:
+    """Of a bracket, the end that the status rests on."""
+    if found.low is None or found.high is None or condition.relation == "equals":
+        return found.value
+    return (found.low if (condition.relation == "at_most") == (status == "violated") else found.high).value
+
+
+def slack_of(condition: Condition, value: float, names: Mapping[str, float]) -> tuple[float, float]:
+    """The bound, and the factor by which it could be tightened: for `equals`, by which the tolerance could."""
+    least, most = condition.allowed(names)
+    if condition.relation == "equals":
+        centre = (least + most) / 2
+        return centre, _ratio(abs(value - centre), most - centre)
+    return (most, _ratio(value, most)) if condition.relation == "at_most" else (least, _ratio(least, value))
+
+
+def _ratio(small: float, large: float) -> float:
+    if math.isnan(small) or math.isnan(large):
+        return math.nan
+    if small == large:
+        return 1.0
+    if small > 0:
+        return max(large, 0) / small
+    return math.inf if large >= 0 else abs(small / large)
+
+
+def _remedy(
+    found: Measurement, condition: Condition, names: Mapping[str, float], interval: tuple[float, float]
+) -> str:
+    if found.kind != "exact":
+        known = {"lower": "a lower bound", "upper": "an upper bound", "bracket": "a bracket"}[found.kind]
+        advice = found.remedy or "test it on a target with an exact law"
+        return f"the method gives only {known}, which does not decide it; {advice}"
+    distance = min(abs(found.value - limit) for limit in condition.allowed(names))
+    excess = (interval[1] - interval[0]) / 2 / distance if distance else math.inf
+    if found.noisy and 1 < excess < 1e3:
+        return f"about {math.ceil(2 * excess**2)} times as many samples would settle it; try budget=large"
+    return found.remedy or "it lies within its error of the bound; allow a tolerance, or move the grid"

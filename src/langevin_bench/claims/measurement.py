@@ -1,0 +1,137 @@
+"""What is known of a quantity at one point of a claim's grid."""
+
+import json
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import betaincinv, ndtri, stdtrit
+
+Kind = Literal["exact", "lower", "upper", "bracket"]
+
+
+def quantile(risk: float, degrees: float = math.inf) -> float:
+    """How many standard errors an interval needs, to miss with probability `risk`."""
+    return float(-ndtri(risk / 2) if math.isinf(degrees) else -stdtrit(degrees, risk / 2))
+
+
+@dataclass(frozen=True)
+class End:
+    """An estimate of the quantity, or of a bound on it.
+
+    `error` is numerical and certain. Sampling noise is a `stderr`, which comes from independent `replicates`
+    if those are given, or for a share the number of `trials`.
+    """
+
+    value: float
+    error: float = 0.0
+    stderr: float = 0.0
+    replicates: tuple[float, ...] = ()
+    trials: int = 0
+
+    @classmethod
+    def of_replicates(cls, values: ArrayLike, error: float = 0.0) -> "End":
+        """The mean of independent, unbiased estimates, with Student's interval."""
+        array = np.ravel(values).astype(float)
+        with np.errstate(all="ignore"):
+            stderr = float(array.std(ddof=1) / math.sqrt(array.size))
+            return cls(float(array.mean()), error, stderr, tuple(array.tolist()))
+
+    @property
+    def noisy(self) -> bool:
+        return bool(self.stderr or self.trials)
+
+    def interval(self, risk: float) -> tuple[float, float]:
+        if self.trials:  # Clopper and Pearson's interval stays valid at a share of 0 or 1.
+            hits = round(self.value * self.trials)
+            misses = self.trials - hits
+            low = betaincinv(hits, misses + 1, risk / 2) if hits else 0.0
+            return float(low), float(betaincinv(hits + 1, misses, 1 - risk / 2) if misses else 1.0)
+        degrees = len(self.replicates) - 1 if self.replicates else math.inf
+        margin = self.error + (self.stderr and self.stderr * quantile(risk, degrees))
+        return (-math.inf, math.inf) if math.isinf(margin) else (self.value - margin, self.value + margin)
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """An interval with its method. A side of which nothing is known is None.
+
+    A `doubt` forbids `holds` at this point, and a `remedy` says what would narrow the interval.
+    """
+
+    low: End | None
+    high: End | None
+    method: str
+    doubt: str = ""
+    remedy: str = ""
+
+    @classmethod
+    def of(cls, estimate: End, method: str, kind: Kind = "exact", **notes: str) -> "Measurement":
+        """From one estimate: of the quantity itself, or of a `lower` or an `upper` bound on it."""
+        return cls(
+            None if kind == "upper" else estimate, None if kind == "lower" else estimate, method, **notes
+        )
+
+    @classmethod
+    def unknown(cls, reason: str) -> "Measurement":
+        return cls(None, None, "not measured", reason)
+
+    @property
+    def kind(self) -> Kind:
+        if self.low is None or self.high is None:
+            return "lower" if self.low else "upper" if self.high else "bracket"
+        return "exact" if self.low == self.high else "bracket"
+
+    @property
+    def value(self) -> float:
+        """The estimate, or for a bracket its middle."""
+        ends = [end.value for end in (self.low, self.high) if end]
+        return sum(ends) / len(ends) if ends else math.nan
+
+    @property
+    def noisy(self) -> bool:
+        return any(end.noisy for end in (self.low, self.high) if end)
+
+    def interval(self, risk: float) -> tuple[float, float]:
+        """It misses the quantity with probability `risk` at most. An end that is NaN says nothing."""
+        low = self.low.interval(risk)[0] if self.low else math.nan
+        high = self.high.interval(risk)[1] if self.high else math.nan
+        return -math.inf if math.isnan(low) else low, math.inf if math.isnan(high) else high
+
+
+@dataclass(frozen=True)
+class Point:
+    """One point of a grid.
+
+    `case` names the target, algorithm and start. `at` has the axes' values, and `place` their positions in the
+    grid. `known` has the other exact numbers, and `measured` the quantity and the variables that were measured;
+    those in `same` are the quantity itself, as `w2_start` is at k = 0. `left_out` is a reason not to test it.
+    """
+
+    case: Mapping[str, str]
+    at: Mapping[str, float]
+    place: Mapping[str, int] = field(default_factory=dict)
+    known: Mapping[str, float] = field(default_factory=dict)
+    measured: Mapping[str, Measurement] = field(default_factory=dict)
+    same: tuple[str, ...] = ()
+    left_out: str = ""
+
+    def describe(self, without: str = "") -> str:
+        at = (f"{axis} = {value:.6g}" for axis, value in self.at.items() if axis != without)
+        return ", ".join([*self.case.values(), *at])
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(self), default=float)
+
+    @classmethod
+    def from_json(cls, text: str) -> "Point":
+        stored = json.loads(text)
+        end: Callable[[Any], End | None] = lambda e: e and End(**e | {"replicates": tuple(e["replicates"])})
+        measured = {
+            name: Measurement(**found | {"low": end(found["low"]), "high": end(found["high"])})
+            for name, found in stored["measured"].items()
+        }
+        return cls(**stored | {"measured": measured, "same": tuple(stored["same"])})

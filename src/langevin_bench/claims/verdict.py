@@ -1,0 +1,85 @@
+"""The verdict on a whole grid."""
+
+import collections
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from langevin_bench.claims import orders
+from langevin_bench.claims.comparison import Outcome, compare
+from langevin_bench.claims.measurement import Point
+from langevin_bench.claims.statement import Statement
+
+Verdict = Literal["holds", "violated", "unresolved", "vacuous", "not_applicable"]
+
+FALSE_ALARMS = 0.01
+"""The most probability with which sampling noise misleads anywhere on a claim's grid."""
+
+_PRECEDENCE: tuple[Verdict, ...] = ("violated", "unresolved", "holds", "vacuous")
+
+
+@dataclass(frozen=True)
+class Judgement:
+    """`decisive` is the tightest point, the worst counter-example, or a point that is unresolved."""
+
+    verdict: Verdict
+    report: str
+    decisive: Outcome | None
+    outcomes: Sequence[Outcome]
+
+    @property
+    def slack(self) -> float:
+        return math.nan if self.decisive is None else self.decisive.slack
+
+
+def judge(statement: Statement, points: Sequence[Point]) -> Judgement:
+    """One counter-example refutes; otherwise every point that is tested must hold.
+
+    The risk of a false alarm is shared among all noisy measurements, which is valid however they are correlated.
+    """
+    tested = [point for point in points if not point.left_out]
+    noisy = sum(measurement.noisy for point in tested for measurement in point.measured.values())
+    risk = FALSE_ALARMS / max(noisy, 1)
+    outcomes = [Outcome(point, "left_out", point.left_out) for point in points if point.left_out]
+    if order := statement.order:
+        curves = orders.curves(tested, order)
+        tested = [orders.as_point(curve, statement.quantity, order, risk) for curve in curves]
+        statement = replace(statement, limits=(-math.inf, math.inf), order=None)
+    outcomes = [*(compare(statement, point, risk) for point in tested), *outcomes]
+
+    statuses = {outcome.status for outcome in outcomes}
+    verdict = next((status for status in _PRECEDENCE if status in statuses), None)
+    if verdict is None:
+        return Judgement("not_applicable", _left_out(outcomes), None, outcomes)
+    deciding = [outcome for outcome in outcomes if outcome.status == verdict]
+    decisive = min(deciding, key=lambda outcome: (math.isnan(outcome.slack), outcome.slack))
+    name = f"the order of {statement.quantity} in {order.axis}" if order else statement.quantity
+    share = f"{len(deciding)} of {sum(o.status != 'left_out' for o in outcomes)} {'curves' if order else 'points'}"
+    parts = [_headline(verdict, share, decisive, name), _left_out(outcomes)]
+    if verdict != "vacuous" and (vacuous := sum(outcome.status == "vacuous" for outcome in outcomes)):
+        parts.append(f"The bound says nothing at {vacuous}.")
+    return Judgement(verdict, " ".join(filter(None, parts)), decisive, outcomes)
+
+
+def _headline(verdict: Verdict, share: str, outcome: Outcome, name: str) -> str:
+    where = outcome.point.describe()
+    side = {"lower": "at least ", "upper": "at most "}.get(outcome.kind, "")
+    found = (
+        f"{name} is {side}{outcome.value:.4g} [{outcome.low:.4g}, {outcome.high:.4g}] "
+        f"against {outcome.bound:.4g} ({outcome.method})"
+    )
+    reason = outcome.reason.rstrip(".")
+    match verdict:
+        case "holds":
+            return f"Holds at {share}. Tightest at {where}: {found}."
+        case "violated":
+            return f"Fails at {share}. Counter-example at {where}: {found}."
+        case "vacuous":
+            return f"At {share}, {reason}."
+    return f"Undecided at {share}. At {where}: {'' if math.isnan(outcome.value) else found + '; '}{reason}."
+
+
+def _left_out(outcomes: Sequence[Outcome]) -> str:
+    reasons = collections.Counter(o.reason.rstrip(".") for o in outcomes if o.status == "left_out")
+    return " ".join(f"Left out {count}: {reason}." for reason, count in reasons.items())

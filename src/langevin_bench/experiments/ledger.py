@@ -1,0 +1,76 @@
+"""Measured points become the ledger: a row for each claim, and a row for each point tested."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from langevin_bench.claims import Judgement, Point, judge
+from langevin_bench.claims.comparison import Outcome
+from langevin_bench.config.claim import ClaimSchema
+from langevin_bench.experiments.cell import Tables
+from langevin_bench.experiments.claim import Claim
+
+
+def measured_claims(measured: Tables) -> Iterator[tuple[str, Claim, list[Point]]]:
+    """Each claim with its points. Those on a target that declares a false constant, which it reads, are left out."""
+    refuted = measured.get("refuted", pd.DataFrame(columns=["claim", "constant"]))
+    for name, text in zip(measured["stated"].claim, measured["stated"].text, strict=True):
+        claim = Claim(ClaimSchema.model_validate(json.loads(text)))
+        false = refuted[(refuted.claim == name) & refuted.constant.isin(claim.variables)]
+        reasons = {(row.target, row.dim): f"on {row.target}, {row.finding}" for row in false.itertuples()}
+        points = map(Point.from_json, measured["points"].point[measured["points"].claim == name])
+        yield (
+            name,
+            claim,
+            [replace(p, left_out=reasons.get((p.case["target"], p.at["dim"]), p.left_out)) for p in points],
+        )
+
+
+def ledger(measured: Tables) -> Tables:
+    """The tables `claims` and `points`."""
+    claims, points = [], []
+    for name, claim, found in measured_claims(measured):
+        judgement = judge(claim.statement, found)
+        claims.append(_claim_row(name, claim, judgement))
+        points += [{"claim": name, **_point_row(outcome)} for outcome in judgement.outcomes]
+    table = pd.DataFrame(points)
+    last = [name for name in Outcome.__dataclass_fields__ if name in table]
+    return {
+        "claims": pd.DataFrame(claims),
+        "points": table[[*table.columns.difference(last, sort=False), *last]],
+    }
+
+
+def unexpected(claims: pd.DataFrame) -> list[str]:
+    """A sentence for each claim whose verdict differs from its `expect`."""
+    differing = claims[(claims.expect.fillna("") != "") & (claims.expect != claims.verdict)]
+    return [f"{row.claim} is {row.verdict}, but expects {row.expect}." for row in differing.itertuples()]
+
+
+def _claim_row(name: str, claim: Claim, judgement: Judgement) -> dict[str, Any]:
+    spec, decisive = claim.spec, judgement.decisive
+    tested = [outcome for outcome in judgement.outcomes if outcome.status != "left_out"]
+    return {
+        "claim": name,
+        "verdict": judgement.verdict,
+        "expect": spec.expect or "",
+        "slack": judgement.slack,
+        "tested": len(tested),
+        "left_out": len(judgement.outcomes) - len(tested),
+        "point": decisive.point.describe() if decisive else "",
+        **{key: getattr(decisive, key, None) for key in ("value", "low", "high", "bound", "method", "kind")},
+        "label": spec.label or name,
+        "topic": spec.topic,
+        "statement": spec.statement,
+        "assertion": spec.assertion,
+        "source": spec.source,
+        "report": f"{judgement.report} {claim.quantity.note}".strip(),
+    }
+
+
+def _point_row(outcome: Outcome) -> dict[str, Any]:
+    found = {key: value for key, value in vars(outcome).items() if key != "point"}
+    return {**outcome.point.case, **outcome.point.at, **found}

@@ -1,0 +1,153 @@
+"""Distances and moments of a chain's law at step k: exact where a law applies, and otherwise sampled."""
+
+import functools
+import itertools
+import json
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from langevin_bench.claims import End, Measurement
+from langevin_bench.experiments.quantities import At, Case, Quantity, Reading
+from langevin_bench.formula import Formula
+from langevin_bench.kernels import Algorithm, Scheme
+from langevin_bench.laws import Law, NoExactLaw, exact_laws, target_law
+from langevin_bench.targets import Target
+
+CHAIN_AXES = {"h": None, "k": None, "smoothing": ()}
+CHAIN_SETTINGS = {"given_survival": False, "chains": 4096, "time": 20.0}
+
+_DESCRIPTIONS = {
+    "w1": "W1 from the law at step k to the target",
+    "w2": "W2 from the law at step k to the target",
+    "w2_squared": "The square of w2",
+    "kl": "KL(law at step k, target)",
+    "tv": "Total variation to the target, from 0 to 1",
+    "mean": "E x_1 at step k",
+    "variance": "The variance of x_1",
+    "sd": "The standard deviation of x_1",
+    "second_moment": "E |x|^2",
+    "second_moment_bias": "The absolute error of E |x|^2",
+}
+_LIMITS = {"tv": (0.0, 1.0), "mean": (-math.inf, math.inf)}
+_VARIABLES = {
+    "_start": "at k = 0",
+    "_before": "at step k - 1, or at the start for k = 0",
+}
+_NAMES = {name + suffix: (name, suffix) for name in _DESCRIPTIONS for suffix in ("", *_VARIABLES)}
+
+
+def start_of(case: Case) -> Any:
+    """By default it is away from the mode, and has a density, so that its KL is finite."""
+    return {"mean": 3.0, "sd": 1.0} if case.start is None else case.start
+
+
+def runs_of(points: Sequence[At]) -> Iterator[tuple[At, list[float]]]:
+    """Neighbouring points that differ only in k: one of them, and each k."""
+    for _, group in itertools.groupby(
+        points, lambda at: [value for axis, value in at.items() if axis != "k"]
+    ):
+        run = list(group)
+        yield run[0], [at["k"] for at in run]
+
+
+def shared_laws(
+    target: Target, algorithm: Algorithm, h: float, steps: Sequence[float], start: Any
+) -> list[Law]:
+    """`exact_laws`, remembered, since claims often ask different questions of the same laws."""
+    parts = (algorithm.scheme, tuple(algorithm.params.items()), algorithm.smoothing, algorithm.name)
+    return _laws(target, *parts, h, tuple(k if math.isinf(k) else int(k) for k in steps), json.dumps(start))
+
+
+@functools.lru_cache(maxsize=256)
+def _laws(
+    target: Target,
+    scheme: Scheme,
+    params: tuple[tuple[str, float], ...],
+    smoothing: Formula | None,
+    name: str,
+    h: float,
+    steps: tuple[float, ...],
+    start: str,
+) -> list[Law]:
+    return exact_laws(target, Algorithm(scheme, dict(params), smoothing, name), h, steps, json.loads(start))
+
+
+def read_law(law: Law, name: str, case: Case) -> Measurement:
+    """One of this module's quantities. Given survival, a distance is only a lower bound on the chain's own."""
+    try:
+        low, high = _ends(law, name, case.target)
+    except NoExactLaw as reason:
+        return Measurement.unknown(str(reason))
+    if not law.conditional or case.settings.get("given_survival"):
+        return Measurement(low, high, law.method)
+    doubt = (
+        "the chain is transient, and this law is conditional on its survival; "
+        "`settings: {given_survival: true}` makes the claim about that law"
+    )
+    return Measurement(None if name == "mean" else low, None, law.method, doubt)
+
+
+def _ends(law: Law, name: str, target: Target) -> tuple[End, End]:
+    if name == "w2_squared":
+        low, high = (
+            End(end.value**2, end.error * (2 * end.value + end.error) if end.error else 0.0)
+            for end in _ends(law, "w2", target)
+        )
+        return low, high
+    if name == "second_moment_bias":
+        own, true = (_ends(either, "second_moment", target)[0] for either in (law, target_law(target)))
+        found = End(abs(own.value - true.value), own.error + true.error)
+    elif name in ("mean", "variance", "sd"):
+        found = _first_coordinate(law, name)
+    elif law.is_exact(name):
+        found = End(law.value(name), law.error(name))
+    else:
+        least, most = law.interval(name)
+        return End(least), End(most)
+    return found, found
+
+
+def _first_coordinate(law: Law, name: str) -> End:
+    mean, mean_error = float(law.moment(1)[0]), float(law.moment_error(1)[0])
+    if name == "mean":
+        return End(mean, mean_error)
+    variance = max(float(law.moment(2)[0]) - mean**2, 0.0)
+    error = float(law.moment_error(2)[0]) + mean_error * (2 * abs(mean) + mean_error)
+    if name == "variance":
+        return End(variance, error)
+    return End(variance**0.5, min(error**0.5, error / variance**0.5) if variance else error**0.5)
+
+
+def measure(case: Case, points: Sequence[At]) -> Iterator[Reading]:
+    for at, steps in runs_of(points):
+        asked = [{wanted: _source(wanted, k) for wanted in case.wanted} for k in steps]
+        found = _measure_run(case, at, {source for sources in asked for source in sources.values()})
+        for sources in asked:
+            yield {wanted: found[source] for wanted, source in sources.items()}
+
+
+def _source(wanted: str, k: float) -> tuple[str, float]:
+    name, suffix = _NAMES[wanted]
+    return name, {"": k, "_start": 0, "_before": max(k - 1, 0)}[suffix]
+
+
+def _measure_run(case: Case, at: At, asked: set[tuple[str, float]]) -> dict[tuple[str, float], Measurement]:
+    steps = sorted({k for _, k in asked})
+    laws = shared_laws(case.target, case.algorithm_at(at), at["h"], steps, start_of(case))
+    return {(name, k): read_law(laws[steps.index(k)], name, case) for name, k in asked}
+
+
+QUANTITIES = [
+    Quantity(
+        name,
+        description,
+        measure,
+        CHAIN_AXES,
+        {other + suffix: f"{other} {when}" for other in _DESCRIPTIONS for suffix, when in _VARIABLES.items()}
+        | {other: text for other, text in _DESCRIPTIONS.items() if other != name},
+        _LIMITS.get(name, (0.0, math.inf)),
+        CHAIN_SETTINGS,
+    )
+    for name, description in _DESCRIPTIONS.items()
+]
