@@ -61,7 +61,7 @@ def exact_laws(
     try:
         if not any(counts):
             return _solve(request)
-        _require_markov(target, kernel)
+        _require_markov(request.form, kernel)
         if algorithm.scheme.schedule:
             request = replace(request, schedule=_schedule(target, algorithm, step_size, max(counts)))
         if algorithm.scheme.metropolis and set(counts) <= {0, math.inf}:
@@ -91,7 +91,8 @@ def _request(target: Target, against: Target | None, steps: list[float], start: 
     for role, value in (("target", target), ("law to compare against", against)):
         if not isinstance(value, Target):
             raise InputError(f"The {role} must be a Target, such as lb.load_target(name), not {value!r:.60}.")
-    if (against.dim, against.period) != (target.dim, target.period):
+    form, other = structure(target), structure(against)
+    if (form.dim, form.period) != (other.dim, other.period):
         raise InputError(f"{target!r} and {against!r} must have the same dim and period to be compared.")
     if start is None and any(map(math.isfinite, steps)):
         raise InputError(
@@ -104,15 +105,15 @@ def _request(target: Target, against: Target | None, steps: list[float], start: 
             )
     first = Start.of(0 if start is None else start, target, (1, target.dim))
     sd = np.zeros(target.dim) if first.spread is None else first.spread[0]
-    return Request(structure(target), structure(against), steps, first.centre[0], sd)
+    return Request(form, other, steps, first.centre[0], sd)
 
 
-def _require_markov(target: Target, kernel: Kernel) -> None:
+def _require_markov(form: Structure, kernel: Kernel) -> None:
     if kernel.scheme.running_quantile is not None:
         raise NoExactLaw("Its taming depends on the chain's past, so the position is not a Markov chain.")
-    if target.period:
-        points = np.random.default_rng(0).uniform(-0.5, 0.5, (16, target.dim)) * target.period
-        if not np.allclose(drifts(kernel, points), drifts(kernel, points + target.period)):
+    if form.period:
+        points = np.random.default_rng(0).uniform(-0.5, 0.5, (16, form.dim)) * form.period
+        if not np.allclose(drifts(kernel, points), drifts(kernel, points + form.period)):
             raise NoExactLaw("Its drift is not the same on every turn of the circle.")
 
 
