@@ -2,6 +2,7 @@
 
 import contextlib
 import threading
+import warnings
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -127,7 +128,11 @@ def _compose_file(path: Path, built_in: Path) -> DictConfig:
     with _HYDRA_LOCK:
         callers, GlobalHydra.instance().hydra = GlobalHydra.instance().hydra, None
         try:
-            with hydra.initialize_config_dir(str(path.parent.resolve()), version_base="1.3"):
+            with (
+                hydra.initialize_config_dir(str(path.parent.resolve()), version_base="1.3"),
+                # Without `_self_` the file's own keys still come last, so Hydra's warning is noise.
+                warnings.catch_warnings(action="ignore", category=UserWarning),
+            ):
                 search_path = QuotedString(f"file://{built_in}", Quote.double).with_quotes()
                 composed = hydra.compose(path.name, [f"hydra.searchpath=[{search_path}]"])
         finally:

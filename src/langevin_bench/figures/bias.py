@@ -14,7 +14,8 @@ from langevin_bench.figures.render import Figures, Tables
 from langevin_bench.figures.scores import draw_exact, draw_floor, draw_scores, order_text
 
 _MOST_CURVES = 6
-_HEADLINE = ("ula", "leimkuhler_matthews", "tamed_sgula", "tsula_smooth", "tsula_clip", "tsula_adaptive")
+_LOWEST_SHOWN = 3e-7
+_HEADLINE = ("ula", "tamed_sgula", "tsula_smooth", "tsula_clip", "tsula_adaptive")
 _AXIS = r"$W_1(\pi_h, \pi)$: lines exact, points sampled"
 
 
@@ -82,6 +83,7 @@ def _by_algorithm(tables: Tables, names: list[str]) -> Figure:
     for axes, name in zip(panels, names, strict=True):
         if "bias" in tables:
             draw_floor(axes, _select(tables, algorithm=name)["bias"])
+    panels[0].set_ylim(bottom=max(panels[0].get_ylim()[0], _LOWEST_SHOWN))
     figure.supxlabel("Step size $h$; the numbers are orders in $h$")
     figure.supylabel(_AXIS)
     style.legend_above(figure, 3)

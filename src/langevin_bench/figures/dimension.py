@@ -26,7 +26,13 @@ def _growth(table: pd.DataFrame, fits: pd.DataFrame) -> Figure:
             curve = table[(table.family == family) & (table.algorithm == fit.algorithm)]
             draw_exact(axes, curve, "dim", label=fit.algorithm_label, **style.look(fit.algorithm))
         texts = [order_text(fit) or "no rate" for _, fit in own.iterrows()]
-        axes.legend(axes.lines, texts, title="Order in $d$", loc="upper left", labelspacing=0.2)
+        axes.legend(
+            [line for line in axes.lines if line.get_gid() != "key"],
+            texts,
+            title="Order in $d$",
+            loc="upper left",
+            labelspacing=0.2,
+        )
     low, high = panels[0].get_ylim()
     panels[0].set(ylim=(low, high * (high / low) ** 0.55))
     panels[0].set_ylabel(rf"Exact $W_2(\pi_h, \pi)$ at $h$ = {table.step_size.iloc[0]:g}")

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 
 from langevin_bench.figures import style
 
-_KEY: dict[str, Any] = {"color": style.GREY, "linestyle": ""}
+_KEY: dict[str, Any] = {"color": style.GREY, "linestyle": "", "gid": "key"}
 
 
 def draw_floor(axes: Axes, rows: pd.DataFrame) -> None:
@@ -17,7 +17,9 @@ def draw_floor(axes: Axes, rows: pd.DataFrame) -> None:
     if len(sound):
         limits, floor = axes.get_ylim(), sound.floor.median()
         foot = min(limits[0], floor / 1.5)
-        axes.axhspan(foot, floor, color=style.FLOOR, alpha=0.6, zorder=0, linewidth=0, label="Noise floor")
+        axes.axhspan(
+            foot, floor, color=style.FLOOR, alpha=0.6, zorder=0, linewidth=0, label="Noise floor", gid="key"
+        )
         axes.set_ylim(foot, limits[1])
 
 
@@ -47,7 +49,12 @@ def mark_failures(axes: Axes, positions: pd.Series, colour: str) -> None:
 def draw_exact(axes: Axes, rows: pd.DataFrame, x: str, **look: Any) -> None:
     """An exact curve, where it is clear of its own numerical error."""
     rows = rows.sort_values(x)
-    axes.plot(rows[x], rows.value.where(rows.value > 3 * rows.error), **look)
+    conditional = (rows.note == "conditional on survival").any()
+    axes.plot(
+        rows[x], rows.value.where(rows.value > 3 * rows.error), linestyle="--" if conditional else "-", **look
+    )
+    if conditional:
+        axes.plot([], [], label="Conditional on survival", **_KEY | {"linestyle": "--"})
 
 
 def order_text(fit: pd.Series) -> str:

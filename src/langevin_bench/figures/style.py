@@ -93,11 +93,12 @@ def wrapped_panels(
 
 
 def legend_above(figure: Figure, columns: int = 4) -> None:
-    """One legend, clear of the data, with each label that the axes use."""
+    """One legend, clear of the data, with each label that the axes use. Those with `gid="key"` go last."""
     entries: dict[str, Any] = {}
     for axes in figure.axes:
         for handle, label in zip(*axes.get_legend_handles_labels(), strict=True):
             entries.setdefault(label, handle)
+    entries = dict(sorted(entries.items(), key=lambda entry: getattr(entry[1], "get_gid", str)() == "key"))
     if entries:
         figure.legend(entries.values(), entries, loc="outside upper center", ncols=columns, columnspacing=1.2)
 
