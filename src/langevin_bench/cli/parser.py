@@ -37,11 +37,28 @@ COMMANDS = {
         ("--config-dir",),
         ("", "algorithm --config-dir my_conf"),
     ),
+    "run": Command(
+        "sample a target, and say whether to trust the result",
+        "KEY=VALUE",
+        ("--out", "--config-dir", "--data"),
+        (
+            "target=double_well_l1 algorithm=ula,tamed_sgula step_sizes=[0.01,0.05] --out results",
+            "target=regression target.response=y target.penalty.weight=5 --data patients.csv",
+            "target=quartic algorithm=mala step_sizes=0.1 seeds=[0,1] chains=64 steps=4000 start=10",
+            "target=diabetes_lasso save_draws=true",
+        ),
+    ),
     "study": Command(
         "run a study, and write its tables and figures",
         "NAME KEY=VALUE",
         ("--out", "--config-dir"),
         ("stability --out results", "bias algorithms=[ula,tamed_sgula] budget=smoke"),
+    ),
+    "verify": Command(
+        "put claims to the test, and write the ledger; with no names, every claim",
+        "CLAIM KEY=VALUE",
+        ("--out", "--config-dir"),
+        ("--out results", "my_bound --config-dir my_conf", "my_bound grid.dim=[1,50] --config-dir my_conf"),
     ),
 }
 

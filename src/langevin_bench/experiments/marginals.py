@@ -31,8 +31,11 @@ def compare_marginals(target: Target, run: Run, row: int, truth: Reference | Non
     table.insert(0, "coordinate", target.coordinates)
     table.insert(0, "step_size", run.step_sizes[row])
     table["diverged_share"] = run.diverged[row].mean()
-    if truth is None:
-        return table
+    return table if truth is None else beside_reference(table, truth)
+
+
+def beside_reference(table: pd.DataFrame, truth: Reference) -> pd.DataFrame:
+    """A table from `describe_draws`, with the reference's columns and the errors against them."""
     lower, upper = np.quantile(truth.draws, _INTERVAL, axis=0)
     return table.assign(
         reference=truth.method,

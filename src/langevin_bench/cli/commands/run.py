@@ -1,0 +1,51 @@
+"""`run`: sample, and say whether to trust the result."""
+
+import argparse
+
+from langevin_bench.cli.findings import Findings, take_targets
+from langevin_bench.cli.overrides import parse_settings, single_values, take_configs
+from langevin_bench.config.algorithm_schema import AlgorithmSchema
+from langevin_bench.config.compose import validate, validate_values
+from langevin_bench.config.run import RunSettings
+from langevin_bench.errors import InputError, suggestion
+
+
+def main(arguments: argparse.Namespace) -> None:
+    for word in arguments.names:
+        raise InputError(f"run takes settings as KEY=VALUE, such as target=double_well, not '{word}'.")
+    words = parse_settings(arguments.settings)
+    targets = take_targets(words, arguments)
+    algorithms = take_configs(words, "algorithm", arguments.config_dir)
+    for config in algorithms:
+        validate(AlgorithmSchema, config)
+    values = single_values(words, ("step_sizes", "seeds"))
+    gaussian = {key[len("start.") :]: values.pop(key) for key in ("start.mean", "start.sd") if key in values}
+    if gaussian and "start" in values:
+        raise InputError("Give either start, or start.mean and start.sd.")
+    for key in values.keys() - RunSettings.model_fields.keys():
+        known = [*RunSettings.model_fields, "algorithm", "start.mean", "start.sd"]
+        hint = "Did you mean 'step_sizes'?" if key == "h" else suggestion(key, known)
+        raise InputError(f"run has no setting '{key}'. {hint}")
+    start = {"start": {"mean": 0, "sd": 1} | gaussian} if gaussian else {}
+    settings = validate_values(RunSettings, values | start, "run")
+    count = len(targets) * max(len(algorithms), 1) * len(settings.step_sizes or [None])
+    endings = ["draws.nc"] if count == 1 else [f"draws_{number + 1}.nc" for number in range(count)]
+    findings = Findings.reserve(arguments, endings if settings.save_draws else ())
+
+    import pandas as pd
+
+    from langevin_bench.experiments.run import Sweep
+    from langevin_bench.output.draws import to_netcdf
+
+    sweep, saved, resolved = Sweep.of(targets, algorithms, settings), {}, []
+    for number, case in enumerate(sweep.cases()):
+        names = {key: case.names[key] for key in ("target", "algorithm", "step_size")}
+        if settings.save_draws:
+            case.tables["run"]["draws_file"] = name = f"run_{endings[number]}"
+            saved[name] = to_netcdf(case.draws, case.yardstick.target, names)
+        resolved.append(names | {key: case.summary[key] for key in ("steps", "burn_in", "thin")})
+        findings.add(case)
+    if sweep.skipped:
+        findings.tables.append({"skipped": pd.DataFrame(sweep.skipped)})
+    configs = [*targets, *algorithms, *(pair.config for pair in sweep.pairs)]
+    findings.publish(configs, settings.model_dump() | {"cases": resolved}, saved)

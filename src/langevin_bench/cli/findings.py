@@ -1,0 +1,146 @@
+"""What `run` and `score` share: their targets, and the files and text that report their cases."""
+
+import argparse
+import shutil
+import sys
+import textwrap
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from langevin_bench.cli.overrides import Settings, take_configs
+from langevin_bench.cli.terminal import print_table
+from langevin_bench.config.compose import Config, validate
+from langevin_bench.config.target_schema import TargetSchema
+from langevin_bench.errors import InputError, suggestion
+from langevin_bench.output.folder import OutputFolder
+
+if TYPE_CHECKING:
+    from langevin_bench.experiments.assessment import Case
+    from langevin_bench.experiments.cell import Tables
+
+_DIGITS = 10
+_FIGURES = ("marginals", "traces", "autocorrelation", "intervals", "checkpoints")
+_TABLES = ("coordinates", "coefficients", "distances", "seeds", "failed_chains", "diagnosis", "skipped")
+_PRINTED_COEFFICIENTS = 40
+_HEADINGS = {
+    **{name: name for name in ("target", "algorithm", "file")},
+    "step_size": "h",
+    "diverged_share": "diverged",
+    "stuck_share": "stuck",
+    "acceptance_rate": "accept",
+    "ess": "ESS",
+    "rhat": "R-hat",
+    "w1": "W1",
+    "w1_floor": "floor",
+    "verdict": "verdict",
+}
+
+
+def take_targets(settings: Settings, arguments: argparse.Namespace) -> list[Config]:
+    """Remove the targets from the settings, and check their keys. `--data` gives them their table."""
+    if "target" not in settings and not any(key.startswith("target.") for key in settings):
+        for key in settings:
+            if (hint := suggestion(key, ["target"])).startswith("Did"):
+                raise InputError(f"There is no setting '{key}'. {hint}")
+        example = "regression" if arguments.data else "double_well"
+        raise InputError(f"Name a target, such as target={example}. `langevin-bench list` shows them all.")
+    table = {}
+    if arguments.data is not None:
+        if not arguments.data.is_file():
+            raise InputError(f"There is no data file {arguments.data}.")
+        if "target.data" in settings:
+            raise InputError("Give either --data or target.data, not both.")
+        table["data"] = str(arguments.data.resolve())
+    configs = take_configs(settings, "target", arguments.config_dir, table)
+    if not configs:
+        raise InputError("Name at least one target.")
+    for config in configs:
+        if table and (config.values.get("smooth") is not None or config.values.get("simulate")):
+            raise InputError(f"The target {config.name} takes no --data. For a table, use target=regression.")
+        validate(TargetSchema, config)
+    return configs
+
+
+@dataclass
+class Findings:
+    """Collects cases without their draws, then writes and prints them."""
+
+    command: str
+    folder: OutputFolder
+    tables: "list[Tables]" = field(default_factory=list)
+    remarks: dict[str, list[str]] = field(default_factory=dict)
+
+    @classmethod
+    def reserve(cls, arguments: argparse.Namespace, more: Iterable[str] = ()) -> "Findings":
+        """Refuse a folder in which a file that this command may write is the user's."""
+        command = arguments.command
+        names = [f"{part}.csv" for part in _TABLES + _FIGURES] + ["config.yaml", *more]
+        names += [f"{part}.{ending}" for part in _FIGURES for ending in ("png", "pdf")]
+        folder = OutputFolder(arguments.out, command)
+        folder.require_free([f"{command}.csv", *(f"{command}_{name}" for name in names)])
+        return cls(command, folder)
+
+    def add(self, case: "Case") -> None:
+        from langevin_bench.experiments.diagnosis import HEADLINES
+
+        target = case.yardstick.target
+        lines = self.remarks.setdefault(
+            target.name, [_wrapped(line, "") for line in (f"{target.label}:", *target.notes)]
+        )
+        if (statement := _wrapped(case.yardstick.statement, "")) not in lines:
+            lines.append(statement)
+        lines += ["", f"{case.names['label']}: {HEADLINES[case.diagnosis.verdict]}."]
+        lines += [_wrapped(line, "  - ") for line in case.diagnosis.lines]
+        self.tables.append(case.tables)
+
+    def publish(
+        self, configs: Sequence[Config], settings: Mapping[str, Any], more: Mapping[str, bytes] | None = None
+    ) -> None:
+        from langevin_bench.experiments.cell import join
+        from langevin_bench.output.tables import to_csv
+        from langevin_bench.reports import figure_files, resolved_config
+
+        tables, command = join(self.tables), self.command
+        files = {
+            f"{command}.csv" if part == "run" else f"{command}_{part}.csv": to_csv(table, _DIGITS)
+            for part, table in tables.items()
+        }
+        files |= figure_files(command, "run", files)
+        files[f"{command}_config.yaml"] = resolved_config(configs, settings)
+        self.folder.publish(files | dict(more or {}))
+
+        _print_tables(command, tables)
+        for lines in self.remarks.values():
+            print(*lines, "", sep="\n")
+        for reason in tables["skipped"].reason if "skipped" in tables else ():
+            print(f"Skipped: {reason}")
+        print(f"The results are in {self.folder.path}.")
+
+
+def _print_tables(command: str, tables: "Tables") -> None:
+    summary = tables["run"].assign(ess=lambda table: table.ess.round().astype("Int64").astype(object))
+    shown = [name for name in _HEADINGS if name in summary and summary[name].notna().any()]
+    if summary.target.nunique() == 1:
+        shown.remove("target")
+    rows = summary[shown].astype(object).where(summary[shown].notna(), None)
+    print_table(command, [_HEADINGS[name] for name in shown], rows.itertuples(index=False))
+    if "coefficients" in tables and len(summary) == 1 and summary.diverged_share.iloc[0] < 1:
+        table = tables["coefficients"].head(_PRINTED_COEFFICIENTS)
+        count = len(tables["coefficients"])
+        part = f" (the first {len(table)} of {count})" if count > len(table) else ""
+        print_table(
+            f"Coefficients on the file's own scale{part}",
+            ["", "mean", "sd", "2.5%", "97.5%", "ESS", "R-hat"],
+            (
+                (row.coordinate, row.mean, row.sd, row.lower, row.upper, round(row.ess), row.rhat)
+                for row in table.itertuples()
+            ),
+        )
+
+
+def _wrapped(text: str, bullet: str) -> str:
+    if not sys.stdout.isatty():
+        return bullet + text
+    width = shutil.get_terminal_size().columns
+    return textwrap.fill(text, width, initial_indent=bullet, subsequent_indent=" " * len(bullet))
