@@ -1,4 +1,5 @@
 budget: paper  # smoke, paper or large: see conf/budget/
+executor: in_process  # or local, or slurm: see conf/executor/. No stage depends on it.
 studies:  # every file in conf/study/
   - densities
   - stability

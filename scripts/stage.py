@@ -6,8 +6,10 @@ from pathlib import Path
 
 from omegaconf import OmegaConf
 
+from langevin_bench.cli.compiled_code import keep_compiled_code
 from langevin_bench.cli.exits import exit_status
 from langevin_bench.config.compose import available, compose, validate
+from langevin_bench.config.executor import Executor
 from langevin_bench.errors import InputError
 from langevin_bench.output.files import write_atomically
 
@@ -42,7 +44,8 @@ def sample(study: str) -> None:
 
     text = (WORK / "plans" / f"{study}.json").read_text()
     planned, cache = Plan.from_json(text), CellCache(WORK / "cells")
-    computed = compute_missing(planned.cells, cache, study)
+    executor = validate(Executor, compose("executor", OmegaConf.load("params.yaml").executor))
+    computed = compute_missing(planned.cells, cache, study, executor)
     print(f"{study}: computed {len(computed)} of {len(planned.cells)} cells")
     header = {"study": config_to_json(planned.config), "plan": digest(text)}
     write_tables(WORK / "samples" / f"{study}.json.gz", header, gather(planned.cells, cache))
@@ -80,5 +83,6 @@ def _publish(folder: Path, files: dict[str, bytes], marker: str) -> None:
 
 
 if __name__ == "__main__":
+    keep_compiled_code()
     stages = {stage.__name__: stage for stage in (reset, plan, sample, analyze, figures)}
     sys.exit(exit_status(lambda: stages[sys.argv[1]](*sys.argv[2:])))

@@ -1,9 +1,11 @@
 """Array functions whose textbook forms overflow or have no usable derivative at zero."""
 
-from typing import Literal
+from collections.abc import Callable
+from typing import Any, Literal
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
 
 Side = Literal["least_norm", "left", "right"]
@@ -53,3 +55,10 @@ def absolute(x: Array, side: Side = "least_norm") -> Array:
 def wrap(x: Array, period: float) -> Array:
     """The point of [-period/2, period/2) that is at `x` on the circle."""
     return x - period * jnp.floor(x / period + 0.5)
+
+
+def in_batches(function: Callable[[np.ndarray], Any], rows: np.ndarray, batch: int) -> Any:
+    """Apply a compiled function to `rows` in padded batches of one size, so that it compiles once."""
+    padded = np.concatenate([rows, np.repeat(rows[-1:], -len(rows) % batch, axis=0)])
+    results = [function(padded[start : start + batch]) for start in range(0, len(padded), batch)]
+    return jax.tree.map(lambda *parts: np.concatenate(parts)[: len(rows)], *results)

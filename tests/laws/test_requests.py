@@ -91,3 +91,8 @@ def test_an_overflow_far_out_is_not_an_escape(algorithm):
     steep = lb.Target(1, lambda x: jnp.sum(jnp.cosh(x)))
     assert not lb.exact_law(steep, algorithm("tamed_sgula"), 0.05).conditional
     assert lb.exact_law(steep, algorithm("ula"), 0.05).conditional
+
+
+def test_a_chain_that_escapes_at_once_has_no_law():
+    with pytest.raises(lb.UnsupportedError, match="escapes at once"):
+        lb.exact_law(lb.load_target("double_well", dim=1000), lb.load_algorithm("ula"), 0.1)

@@ -19,8 +19,8 @@ from langevin_bench.errors import InputError, UnsupportedError
 from langevin_bench.estimate import Estimate
 from langevin_bench.kernels import Algorithm
 from langevin_bench.laws.marginal import Grid, subdivide
-from langevin_bench.laws.probes import in_batches
 from langevin_bench.laws.transitions import GaussianMove
+from langevin_bench.numerics import in_batches
 from langevin_bench.precision import in_float64
 from langevin_bench.quadrature import LineLaw
 from langevin_bench.quadrature.sections import axis_hints

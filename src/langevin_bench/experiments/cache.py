@@ -28,6 +28,13 @@ class CellCache:
     def save(self, cell: Cell, tables: Tables) -> None:
         write_tables(self._path(cell), {"key": cell.key, **cell.identity}, tables)
 
+    def has_file(self, cell: Cell) -> bool:
+        return self._path(cell).exists()
+
+    def seeds_of(self, cell: Cell) -> Path:
+        """The folder for the finished seeds of a cell that is not finished itself."""
+        return self.folder / f"{cell.key}.seeds"
+
     def _path(self, cell: Cell) -> Path:
         return self.folder / f"{cell.key}.json.gz"
 

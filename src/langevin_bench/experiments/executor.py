@@ -1,36 +1,63 @@
 """Computing the cells that a cache lacks, and gathering all into tables."""
 
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+import shutil
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 
+from threadpoolctl import threadpool_limits
+
+from langevin_bench.config.executor import Executor
 from langevin_bench.errors import CellsFailedError
 from langevin_bench.experiments.cache import CellCache
 from langevin_bench.experiments.cell import Cell, Tables, join, lead_with
+from langevin_bench.experiments.cluster import run_jobs
+from langevin_bench.experiments.resumable import saving_seeds_in
 from langevin_bench.progress import progress_bar
 
-# One cell compiles, on a single core, while another runs.
-_CELLS_AT_ONCE = 2
+Failures = dict[str, BaseException]
 
 
-def compute_missing(cells: Sequence[Cell], cache: CellCache, label: str) -> list[Cell]:
+def compute_missing(
+    cells: Sequence[Cell], cache: CellCache, label: str, executor: Executor | None = None
+) -> list[Cell]:
     """Compute and store each cell that the cache lacks, and return those. A failure stops no other cell."""
+    executor = executor or Executor()
     missing = list({cell.key: cell for cell in cells if cache.load(cell) is None}.values())
-    failures = {}
-    pool = ThreadPoolExecutor(_CELLS_AT_ONCE)
-    try:
-        with progress_bar(label, len(missing), shown=True) as advance:
-            futures = {
-                pool.submit(lambda cell: cache.save(cell, cell.compute()), cell): cell for cell in missing
-            }
-            for future in as_completed(futures):
-                if (error := future.exception()) is not None:
-                    failures[str(futures[future])] = error
-                advance(1)
-    finally:
-        pool.shutdown(cancel_futures=True)
+    with progress_bar(label, len(missing), shown=True) as advance:
+        if executor.cluster is None or not missing:
+            failures = compute_here(missing, cache, executor.workers, advance)
+        else:
+            failures = run_jobs(compute_here, missing, cache, executor, advance)
     if failures:
         raise CellsFailedError(failures) from next(iter(failures.values()))
     return missing
+
+
+def compute_here(
+    cells: Sequence[Cell], cache: CellCache, threads: int = 1, advance: Callable[[float], None] | None = None
+) -> Failures:
+    failures: Failures = {}
+
+    def compute(cell: Cell) -> None:
+        try:
+            # Another run on the same folder may have stored it in the meantime.
+            if cache.load(cell) is None:
+                with saving_seeds_in(cache.seeds_of(cell)):
+                    cache.save(cell, cell.compute())
+                shutil.rmtree(cache.seeds_of(cell), ignore_errors=True)
+        except Exception as error:
+            failures[str(cell)] = error
+        if advance:
+            advance(1)
+
+    pool = ThreadPoolExecutor(threads)
+    # The cells already fill the cores, and BLAS threads would spin while they wait for one.
+    with threadpool_limits(1, user_api="blas"):
+        try:
+            list(pool.map(compute, cells))
+        finally:
+            pool.shutdown(cancel_futures=True)
+    return failures
 
 
 def gather(cells: Sequence[Cell], cache: CellCache) -> Tables:

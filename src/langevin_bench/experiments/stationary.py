@@ -9,10 +9,11 @@ from langevin_bench.config.budget import Budget
 from langevin_bench.config.compose import Schema
 from langevin_bench.config.study import Count, Positive
 from langevin_bench.experiments.cell import Tables, lead_with
+from langevin_bench.experiments.resumable import sample
 from langevin_bench.experiments.truth import shared_scorer
 from langevin_bench.kernels import Algorithm
 from langevin_bench.metrics import METRICS, ess
-from langevin_bench.sampling import Run, sample
+from langevin_bench.sampling import Run
 from langevin_bench.targets import Target
 
 _SETTLED_Z = 4.5
@@ -56,7 +57,6 @@ class Ensemble(Schema):
             burn_in=burn_in,
             thin=thin,
             moments=False,
-            progress=False,
         )
 
 

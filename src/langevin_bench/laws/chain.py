@@ -188,6 +188,10 @@ class LineChain:
         if self.metropolis:
             fixed.append(self.target.quantile(ndtr(np.linspace(-6, 6, 25))))
         known = np.unique(np.clip(np.concatenate(fixed), *window))
+        if len(known) < 2:
+            raise NoExactLaw(
+                "The chain escapes at once from wherever it is, so nothing survives to have a law."
+            )
         breaks = find_breaks(self._signals, known, 3 * sd)
         smooth = self._gaussian or not (len(breaks) or len(fixed[1]))
         smooth = smooth and not self.metropolis

@@ -10,13 +10,8 @@ import numpy as np
 from jax import Array
 
 from langevin_bench.kernels import GaussianStep, Kernel, Noise
+from langevin_bench.numerics import in_batches
 from langevin_bench.precision import in_float64
-
-
-def in_batches(compiled: Callable[[np.ndarray], Array], rows: np.ndarray, batch: int) -> np.ndarray:
-    """Apply `compiled` to batches of one size, so that no number of rows compiles it again."""
-    batches = np.resize(rows, (-(-len(rows) // batch), batch, *rows.shape[1:]))
-    return np.concatenate([compiled(each) for each in batches])[: len(rows)]
 
 
 def _parts(kernel: Kernel, x: Array, normal: Array) -> Array:

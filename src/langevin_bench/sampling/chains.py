@@ -1,9 +1,10 @@
 """Many chains of one algorithm on one target."""
 
 import inspect
+import math
 import threading
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import jax
@@ -44,6 +45,17 @@ class Batch:
     timeline: Timeline
     program: engine.Program
     tiles: list[tiles.Tile]
+
+    @property
+    def coordinate_steps(self) -> int:
+        return self.start.centre.size * self.timeline.steps
+
+    def of_seed(self, index: int) -> "Batch":
+        """The part of this batch that belongs to one of its seeds."""
+        seeds = self.seeds[[index]]
+        size = min(len(self.tiles[0].seed_index), math.ceil(self.chains / tiles.workers()))
+        split = tiles.split(seeds, self.chains, len(self.kernels.h), self.target.dim, size)
+        return replace(self, seeds=seeds, start=self.start.of_seed(index), tiles=split)
 
     @in_float64
     def run(self, progress: bool = False) -> Run:

@@ -1,6 +1,8 @@
 """What a batch of chains produced."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -51,6 +53,26 @@ class Run:
     draw_weights: np.ndarray
     """Weights for averaging `draws`, in proportion to the step: (step size, draw). Each row sums to 1."""
     recorded: dict[str, np.ndarray] = field(default_factory=dict)
+
+    def to_arrays(self) -> dict[str, np.ndarray]:
+        """Everything by name, as `numpy.savez` takes it."""
+        return {
+            name: np.asarray(value) for name, value in vars(self).items() if name != "recorded"
+        } | self.recorded
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "Run":
+        fields: dict[str, Any] = dict(arrays)
+        recorded = {name: fields.pop(name) for name in _HOW_TO_RECORD if name in fields}
+        return cls(**fields | {name: int(fields[name]) for name in ("steps", "burn_in")}, recorded=recorded)
+
+    @classmethod
+    def of_seeds(cls, runs: Sequence["Run"]) -> "Run":
+        """One run from several that differ in their seeds alone."""
+        parts = [run.to_arrays() for run in runs]
+        per_chain = [name for name, array in parts[0].items() if array.ndim >= 3]
+        joined = {name: np.concatenate([part[name] for part in parts], axis=1) for name in per_chain}
+        return cls.from_arrays(parts[0] | joined | {"seeds": np.concatenate([run.seeds for run in runs])})
 
     def __repr__(self) -> str:
         return (

@@ -39,6 +39,10 @@ class Start:
         mean, sd = (_broadcast(f"start's {key}", gaussian[key], shape) for key in ("mean", "sd"))
         return cls(mean, sd, dispersed=start is None)
 
+    def of_seed(self, index: int) -> "Start":
+        own = np.s_[:, index : index + 1]
+        return Start(self.centre[own], None if self.spread is None else self.spread[own], self.dispersed)
+
     def draw(self, energy: Energy, lanes: Lanes, seed_index: np.ndarray) -> np.ndarray:
         """Positions of shape (step size, lane, dim). A chain starts at the same place for every step size."""
         centre = self.centre[:, seed_index, lanes.chain]

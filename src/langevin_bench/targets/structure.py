@@ -6,9 +6,7 @@ the origin, the lowest point found and every landmark. Anything else is reported
 
 import functools
 import weakref
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -16,6 +14,7 @@ import numpy as np
 from jax import Array
 
 from langevin_bench.errors import InputError
+from langevin_bench.numerics import in_batches
 from langevin_bench.precision import in_float64
 from langevin_bench.targets import probing
 from langevin_bench.targets.energy import Energy
@@ -48,13 +47,6 @@ def _values_on(energy: Energy, origin: Array, axes: Array, coordinates: Array) -
     return jax.vmap(value)(coordinates)
 
 
-def _in_batches(function: Callable[[np.ndarray], Any], rows: np.ndarray, batch: int) -> Any:
-    """Apply a compiled function to `rows` in padded batches of one size, so that it compiles once."""
-    padded = np.concatenate([rows, np.repeat(rows[-1:], -len(rows) % batch, axis=0)])
-    results = [function(padded[start : start + batch]) for start in range(0, len(padded), batch)]
-    return jax.tree.map(lambda *parts: np.concatenate(parts)[: len(rows)], *results)
-
-
 class Structure:
     """What probing reveals of one potential. Each property is computed when first read."""
 
@@ -74,7 +66,7 @@ class Structure:
     def evaluate(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """U, (n,), with inf for NaN, and its gradient, (n, dim), at points (n, dim)."""
         oracle = functools.partial(_values_and_gradients, self._on_device)
-        values, gradients = _in_batches(oracle, points, 1 if len(points) == 1 and self.dim > 8 else 32)
+        values, gradients = in_batches(oracle, points, 1 if len(points) == 1 and self.dim > 8 else 32)
         return np.where(np.isnan(values), np.inf, values), gradients
 
     def values(self, points: np.ndarray) -> np.ndarray:
@@ -87,7 +79,7 @@ class Structure:
     def values_on(self, origin: np.ndarray, axes: list[int], coordinates: np.ndarray) -> np.ndarray:
         """U, (n,), at `origin` with its entries `axes` replaced by each row of `coordinates`, (n, axes)."""
         section = functools.partial(_values_on, self._on_device, jnp.asarray(origin), jnp.asarray(axes))
-        return _in_batches(section, coordinates, int(np.clip(2**18 // self.dim, 64, 4096)))
+        return in_batches(section, coordinates, int(np.clip(2**18 // self.dim, 64, 4096)))
 
     def descend(self, start: np.ndarray) -> np.ndarray:
         """A local minimum of U near `start`, roughly."""

@@ -1,12 +1,14 @@
 """`study`: run one study into a folder."""
 
 import argparse
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from langevin_bench.cli.overrides import parse_settings, single_values
+from langevin_bench.cli.overrides import Settings, parse_settings, single_values, take_configs
 from langevin_bench.cli.terminal import print_table
 from langevin_bench.config.budget import Budget
 from langevin_bench.config.compose import Config, available, compose, validate
+from langevin_bench.config.executor import Executor
 from langevin_bench.config.study import Planner
 from langevin_bench.errors import InputError
 from langevin_bench.output.folder import OutputFolder
@@ -18,15 +20,33 @@ if TYPE_CHECKING:
 def main(arguments: argparse.Namespace) -> None:
     if len(arguments.names) != 1:
         raise InputError(f"Name one study: {', '.join(available('study', arguments.config_dir))}.")
-    settings = single_values(parse_settings(arguments.settings), ("targets", "algorithms", "step_sizes"))
+    typed = parse_settings(arguments.settings)
+    planner, executor = take_resources(typed, arguments.config_dir)
+    settings = single_values(typed, ("targets", "algorithms", "step_sizes"))
     if settings.get("algorithms") == ["all"]:
         settings["algorithms"] = "all"
-    budget = compose("budget", settings.pop("budget", "paper"), config_dir=arguments.config_dir)
     config = compose("study", arguments.names[0], settings, arguments.config_dir)
-    run_study(config, Planner(validate(Budget, budget), arguments.config_dir), arguments)
+    run_study(config, planner, executor, arguments.out)
 
 
-def run_study(config: Config, planner: Planner, arguments: argparse.Namespace) -> "Tables":
+def take_resources(settings: Settings, config_dir: Path | None) -> tuple[Planner, Executor]:
+    """Remove `budget`, `executor` and their dotted keys from the settings."""
+
+    def take(group: str, default: str) -> Config:
+        settings.setdefault(group, [default])
+        config, *others = take_configs(settings, group, config_dir)
+        if others:
+            raise InputError(f"{group} cannot be swept. Give one value.")
+        return config
+
+    budget, executor = (
+        validate(Budget, take("budget", "paper")),
+        validate(Executor, take("executor", "in_process")),
+    )
+    return Planner(budget, config_dir), executor
+
+
+def run_study(config: Config, planner: Planner, executor: Executor, out: Path) -> "Tables":
     """Compute the cells that the folder's cache lacks, write the results, and print their summary."""
     from langevin_bench.experiments.cache import CellCache
     from langevin_bench.experiments.executor import compute_missing, gather
@@ -34,11 +54,11 @@ def run_study(config: Config, planner: Planner, arguments: argparse.Namespace) -
     from langevin_bench.reports import figure_files, resolved_config, table_files
 
     study, plan = build_study(config), Plan.of(config, planner)
-    folder = OutputFolder(arguments.out, f"study {config.name}")
+    folder = OutputFolder(out, f"study {config.name}")
     config_file = f"{config.name}_config.yaml"
     folder.require_free([f"{config.name}.csv", config_file])
     cache = CellCache(folder.cache)
-    computed = compute_missing(plan.cells, cache, config.name)
+    computed = compute_missing(plan.cells, cache, config.name, executor)
     tables = study.tables(gather(plan.cells, cache))
     files = table_files(config.name, study.kind, tables)
     files |= figure_files(config.name, study.kind, files)
@@ -50,5 +70,5 @@ def run_study(config: Config, planner: Planner, arguments: argparse.Namespace) -
         print_table(config.name, summary.columns, summary.itertuples(index=False))
     for reason in tables["skipped"].reason.unique() if "skipped" in tables else ():
         print(f"Skipped: {reason}")
-    print(f"Computed {len(computed)} of {len(plan.cells)} cells. The results are in {arguments.out}.")
+    print(f"Computed {len(computed)} of {len(plan.cells)} cells. The results are in {out}.")
     return tables

@@ -9,11 +9,11 @@ import pandas as pd
 from langevin_bench.config.study import Count, Planner, Positive
 from langevin_bench.errors import UnsupportedError
 from langevin_bench.experiments.cell import Cell, Tables
+from langevin_bench.experiments.resumable import sample
 from langevin_bench.experiments.stationary import Ensemble, brief, score_row
 from langevin_bench.experiments.study import Study
 from langevin_bench.kernels import Algorithm
 from langevin_bench.quadrature import coordinate_law
-from langevin_bench.sampling import sample
 from langevin_bench.targets import Target
 from langevin_bench.targets.structure import structure
 
@@ -66,7 +66,7 @@ def measure(
         "density": np.histogram(survivors, edges, weights=weights)[0] / np.diff(edges),
         "true_density": np.diff(law.cdf(edges)) / np.diff(edges),
     }
-    path = sample(target, algorithm, step_sizes=[step_size], chains=1, thin=1, progress=False, **trace)
+    path = sample(target, algorithm, step_sizes=[step_size], chains=1, thin=1, **trace)
     positions = np.append(trace["start"], path.draws.ravel())
     return {
         "densities": pd.DataFrame(histogram),

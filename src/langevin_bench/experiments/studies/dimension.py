@@ -10,11 +10,11 @@ from langevin_bench.config.compose import Schema
 from langevin_bench.config.study import Choice, Count, Grid, Planner, Positive
 from langevin_bench.experiments.cell import Cell, Tables
 from langevin_bench.experiments.exact import exact_bias, fit_exact, order_row
+from langevin_bench.experiments.resumable import sample
 from langevin_bench.experiments.study import Study
 from langevin_bench.experiments.truth import shared_reference
 from langevin_bench.kernels import Algorithm
 from langevin_bench.metrics import fit_rate
-from langevin_bench.sampling import sample
 from langevin_bench.sampling.coupling import coupled_gap
 from langevin_bench.targets import Target
 
@@ -125,7 +125,7 @@ def second_moments(
     points = np.zeros((len(starts) * chains, target.dim))
     points[:, 0] = np.repeat(starts, chains)
     sizes = {"seeds": seeds, "chains": len(points), "steps": steps, "burn_in": burn_in}
-    run = sample(target, algorithm, step_sizes=step_sizes, start=points, progress=False, **sizes)
+    run = sample(target, algorithm, step_sizes=step_sizes, start=points, **sizes)
     squares, truth = run.second_moment.mean(axis=-1), shared_reference(target, 256).second_moment.mean()
 
     def rows() -> Iterator[dict[str, float]]:

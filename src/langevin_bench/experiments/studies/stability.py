@@ -8,9 +8,9 @@ from pydantic import Field, FiniteFloat
 
 from langevin_bench.config.study import Count, Grid, Planner
 from langevin_bench.experiments.cell import Cell, Tables
+from langevin_bench.experiments.resumable import sample
 from langevin_bench.experiments.study import Study
 from langevin_bench.kernels import Algorithm
-from langevin_bench.sampling import sample
 from langevin_bench.targets import Target
 
 
@@ -60,7 +60,6 @@ def measure(
         steps=steps,
         start=points,
         noise="float64",  # Escapes come from the far tail of the noise.
-        progress=False,
     )
     per_chain = {
         "step_size": run.step_sizes[:, None, None],

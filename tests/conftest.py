@@ -1,0 +1,14 @@
+"""Settings for the whole suite."""
+
+import os
+import tempfile
+
+# The matrices are small and the workers fill the cores, so BLAS threads would only spin.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ.setdefault("DVC_NO_ANALYTICS", "1")
+
+# One fresh cache of compiled code, which the workers and their subprocesses inherit, in place of the user's.
+if "PYTEST_XDIST_WORKER" not in os.environ:
+    _compiled = tempfile.TemporaryDirectory(prefix="langevin-bench-jax-")
+    os.environ["JAX_COMPILATION_CACHE_DIR"] = _compiled.name
+    os.environ["JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS"] = "0.05"
