@@ -23,7 +23,9 @@ STUDY = [
     "targets=[double_well]",
     "algorithms=[ula,mala,tamed_sgula,tsula_clip]",
 ]
-COMMAND = [sys.executable, "-m", "langevin_bench", *STUDY]
+# A process that a script started in the background ignores Ctrl-C unless it is told otherwise.
+ENTRY = "import signal; signal.signal(2, signal.default_int_handler); import langevin_bench.__main__"
+COMMAND = [sys.executable, "-c", ENTRY, *STUDY]
 
 
 def results(folder):
@@ -54,7 +56,6 @@ def test_a_stopped_run_keeps_its_finished_cells(tmp_path, undisturbed, capsys, s
     with subprocess.Popen(
         [*COMMAND, "executor.workers=1", "--out", tmp_path],
         stderr=subprocess.PIPE,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
     ) as process:
         while not stored_cells(tmp_path) and process.poll() is None:
             time.sleep(0.005)

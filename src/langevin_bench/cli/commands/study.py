@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from langevin_bench.cli.overrides import Settings, parse_settings, single_values, take_configs
+from langevin_bench.cli.overrides import Settings, parse_settings, single_values
 from langevin_bench.cli.terminal import print_table
 from langevin_bench.config.budget import Budget
 from langevin_bench.config.compose import Config, available, compose, validate
@@ -33,11 +33,9 @@ def take_resources(settings: Settings, config_dir: Path | None) -> tuple[Planner
     """Remove `budget`, `executor` and their dotted keys from the settings."""
 
     def take(group: str, default: str) -> Config:
-        settings.setdefault(group, [default])
-        config, *others = take_configs(settings, group, config_dir)
-        if others:
-            raise InputError(f"{group} cannot be swept. Give one value.")
-        return config
+        own = single_values({key: settings.pop(key) for key in list(settings) if key.split(".")[0] == group})
+        name = own.pop(group, default)
+        return compose(group, name, {key.partition(".")[2]: value for key, value in own.items()}, config_dir)
 
     budget, executor = (
         validate(Budget, take("budget", "paper")),
