@@ -23,17 +23,17 @@ _DIGITS = 10
 _FIGURES = ("marginals", "traces", "autocorrelation", "intervals", "checkpoints")
 _TABLES = ("coordinates", "coefficients", "distances", "seeds", "failed_chains", "diagnosis", "skipped")
 _PRINTED_COEFFICIENTS = 40
-_HEADINGS = {
-    **{name: name for name in ("target", "algorithm", "file")},
-    "step_size": "h",
-    "diverged_share": "diverged",
-    "stuck_share": "stuck",
-    "acceptance_rate": "accept",
-    "ess": "ESS",
-    "rhat": "R-hat",
-    "w1": "W1",
-    "w1_floor": "floor",
-    "verdict": "verdict",
+_COLUMNS = {
+    **{name: (name, "") for name in ("target", "algorithm", "file")},
+    "step_size": ("h", "g"),
+    "diverged_share": ("diverged", ".1%"),
+    "stuck_share": ("stuck", ".1%"),
+    "acceptance_rate": ("accept", ".0%"),
+    "ess": ("ESS", ".0f"),
+    "rhat": ("R-hat", ".3f"),
+    "w1": ("W1", ".2g"),
+    "w1_floor": ("floor", ".2g"),
+    "verdict": ("verdict", ""),
 }
 
 
@@ -60,6 +60,11 @@ def take_targets(settings: Settings, arguments: argparse.Namespace) -> list[Conf
             raise InputError(f"The target {config.name} takes no --data. For a table, use target=regression.")
         validate(TargetSchema, config)
     return configs
+
+
+def require_known(command: str, settings: Settings, known: Iterable[str]) -> None:
+    for key in sorted(settings.keys() - set(known)):
+        raise InputError(f"{command} has no setting '{key}'. {suggestion(key, known)}")
 
 
 @dataclass
@@ -119,12 +124,16 @@ class Findings:
 
 
 def _print_tables(command: str, tables: "Tables") -> None:
-    summary = tables["run"].assign(ess=lambda table: table.ess.round().astype("Int64").astype(object))
-    shown = [name for name in _HEADINGS if name in summary and summary[name].notna().any()]
-    if summary.target.nunique() == 1:
-        shown.remove("target")
-    rows = summary[shown].astype(object).where(summary[shown].notna(), None)
-    print_table(command, [_HEADINGS[name] for name in shown], rows.itertuples(index=False))
+    summary = tables["run"]
+    # Columns that say nothing are left out, so that the table fits a narrow terminal.
+    cells = {
+        heading: summary[name].map(f"{{:{form}}}".format).where(summary[name].notna(), "-")
+        for name, (heading, form) in _COLUMNS.items()
+        if name in summary and (summary[name].fillna(0) != 0).any()
+    }
+    if summary.target.nunique() == 1 and "skipped" not in tables:
+        del cells["target"]
+    print_table(command, list(cells), zip(*cells.values(), strict=True))
     if "coefficients" in tables and len(summary) == 1 and summary.diverged_share.iloc[0] < 1:
         table = tables["coefficients"].head(_PRINTED_COEFFICIENTS)
         count = len(tables["coefficients"])
@@ -133,7 +142,7 @@ def _print_tables(command: str, tables: "Tables") -> None:
             f"Coefficients on the file's own scale{part}",
             ["", "mean", "sd", "2.5%", "97.5%", "ESS", "R-hat"],
             (
-                (row.coordinate, row.mean, row.sd, row.lower, row.upper, round(row.ess), row.rhat)
+                (row.coordinate, row.mean, row.sd, row.lower, row.upper, round(row.ess), f"{row.rhat:.3f}")
                 for row in table.itertuples()
             ),
         )

@@ -1,6 +1,8 @@
 """Settings typed as Hydra overrides."""
 
+import csv
 import itertools
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -17,6 +19,9 @@ from langevin_bench.errors import InputError
 Settings = dict[str, list[Any]]
 """Each key with its values: one, or several where a comma sweeps."""
 
+# The keys whose values are names of columns, and whether each takes a list.
+_COLUMN_KEYS = {"target.response": False, "target.ignore": True, "columns": True}
+
 
 def parse_settings(words: Sequence[str]) -> Settings:
     parser, settings = OverridesParser.create(), {}
@@ -24,6 +29,9 @@ def parse_settings(words: Sequence[str]) -> Settings:
         key, _, text = word.lstrip("+").partition("=")
         if key in settings:
             raise InputError(f"{key} is set twice. To sweep it, separate the values with a comma.")
+        if key in _COLUMN_KEYS and "=" in word:
+            settings[key] = _column_names(text, is_list=_COLUMN_KEYS[key])
+            continue
         try:
             override = parser.parse_override(word)
             settings[key] = (
@@ -37,6 +45,14 @@ def parse_settings(words: Sequence[str]) -> Settings:
             # Hydra's grammar has no room for accents or for a formula's brackets.
             settings[key] = [text]
     return {key: list(map(_unquoted, values)) for key, values in settings.items()}
+
+
+def _column_names(text: str, is_list: bool) -> list[Any]:
+    """Names stay text: Hydra would read 007 as 7, and refuse an accent. Quote a name that holds a comma."""
+    inner = text[1:-1] if is_list and text.startswith("[") and text.endswith("]") else text
+    quote = "'" if re.search("(^|,) *'", inner) else '"'
+    names = next(csv.reader([inner.replace("\n", " ")], quotechar=quote, skipinitialspace=True))
+    return [names] if is_list else names or [""]
 
 
 def _unquoted(value: Any) -> Any:

@@ -48,6 +48,16 @@ COMMANDS = {
             "target=diabetes_lasso save_draws=true",
         ),
     ),
+    "score": Command(
+        "judge draws that another tool made, from CSV, .npy or ArviZ netCDF",
+        "FILE KEY=VALUE",
+        ("--out", "--config-dir", "--data"),
+        (
+            "samples.csv target=double_well --out results",
+            "chain_1.csv chain_2.csv target=gaussian target.dim=3 columns=theta",
+            "posterior.nc target=diabetes_lasso scale=file",
+        ),
+    ),
     "study": Command(
         "run a study, and write its tables and figures",
         "NAME KEY=VALUE",

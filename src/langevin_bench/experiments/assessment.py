@@ -10,7 +10,7 @@ import pandas as pd
 from langevin_bench import metrics
 from langevin_bench.experiments.cell import Tables, lead_with
 from langevin_bench.experiments.diagnosis import Diagnosis, diagnose
-from langevin_bench.experiments.draws import Draws
+from langevin_bench.experiments.draws import Draws, table_model
 from langevin_bench.experiments.marginals import beside_reference, describe_draws
 from langevin_bench.experiments.yardstick import Yardstick
 from langevin_bench.references import Reference
@@ -36,6 +36,11 @@ class Case:
             self.tables[name] = lead_with(table, **self.names)
 
 
+def plotted_coordinates(cases: int) -> int:
+    """For each of so many cases, so that a figure has about six panels."""
+    return max(6 // cases, 1)
+
+
 def assess(
     yardstick: Yardstick,
     draws: Draws,
@@ -49,8 +54,8 @@ def assess(
     target, truth = yardstick.target, yardstick.truth
     coordinates = _marginals(target.coordinates, draws.survivors, draws, truth)
     tables = {"coordinates": coordinates, **yardstick.distances(draws), "failed_chains": _failures(draws)}
-    if target.model is not None and target.model.scaling is not None:
-        coefficients = target.model.to_file_scale(draws.survivors)
+    if (model := table_model(target)) is not None:
+        coefficients = model.to_file_scale(draws.survivors)
         tables["coefficients"] = _marginals(target.coordinates, coefficients, draws, yardstick.on_file_scale)
     summary = {
         "chains": len(draws.values),

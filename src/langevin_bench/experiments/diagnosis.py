@@ -32,7 +32,7 @@ class Diagnosis:
 def diagnose(
     summary: Mapping[str, Any], tables: Mapping[str, pd.DataFrame], notes: Sequence[str] = ()
 ) -> Diagnosis:
-    """The gravest fault is the verdict. `summary` has the key `metropolis` only if our sampler made the draws."""
+    """The gravest fault is the verdict. `summary` has the key `metropolis` only for draws of our own."""
     failures = list(_failures(summary, tables["failed_chains"]))
     lines, mixed, differences = [*notes, *failures], False, []
     if summary["diverged_share"] < 1:
@@ -65,22 +65,23 @@ def diagnose(
 def _failures(summary: Mapping[str, Any], failed: pd.DataFrame) -> Iterator[str]:
     chains, ours = summary["chains"], "metropolis" in summary
     if len(when := failed.diverged_at.dropna()):
-        rest = " The figures describe the others only." if len(when) < chains else ""
+        rest = " The results describe the others only." if len(when) < chains else ""
         remedy = (
             "U is not finite where they start: change `start`."
             if when.max() == 0
             else "Lower the step, or tame the drift (algorithm=tamed_sgula)."
         )
-        yield f"{len(when):,} of {chains:,} chains diverged, the first at iteration {when.min():,}.{rest} {remedy}"
+        lost = f"{len(when):,} of {chains:,} chains diverged"
+        yield f"{lost}, the first at iteration {when.min():,}.{rest} {remedy}"
     if stuck := (failed.status == "stuck").sum():
         remedy = "Lower the step, start nearer a mode, or use algorithm=tamed_mala." if ours else ""
-        yield f"{stuck:,} of {chains:,} chains are stuck: they stood still for the last half. {remedy}".rstrip()
+        yield f"{stuck:,} of {chains:,} chains are stuck for the last half of the run. {remedy}".rstrip()
 
 
 def _mixing(
     summary: Mapping[str, Any], coordinates: pd.DataFrame, mixed: bool, advise: bool
 ) -> Iterator[str]:
-    figures = f"R-hat is {summary['rhat']:.3f} and ESS {summary['ess']:,.0f} ({summary['tail_ess']:,.0f} in the tails)"
+    figures = "R-hat is {rhat:.3f} and ESS {ess:,.0f} ({tail_ess:,.0f} in the tails)".format_map(summary)
     if mixed:
         yield f"{figures}, at worst."
     else:

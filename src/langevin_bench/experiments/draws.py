@@ -6,9 +6,16 @@ from functools import cached_property
 import numpy as np
 
 from langevin_bench.sampling import Run
+from langevin_bench.targets import Target
+from langevin_bench.targets.data_model import DataModel
 
 LEAST_DRAWS = 4
 """In a chain, for ESS and R-hat to exist."""
+
+
+def table_model(target: Target) -> DataModel | None:
+    """The target's model, if it was fitted to a table: its coordinates then have names and units."""
+    return target.model if target.model is not None and target.model.scaling is not None else None
 
 
 @dataclass(frozen=True)

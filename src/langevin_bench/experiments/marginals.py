@@ -13,7 +13,7 @@ _INTERVAL = (0.025, 0.975)
 
 
 def describe_draws(draws: np.ndarray, weights: np.ndarray) -> pd.DataFrame:
-    """A row for each coordinate of (chain, draw, dim), whose draws have `weights`. All NaN without a chain."""
+    """A row for each coordinate of (chain, draw, dim), whose draws have `weights`. NaN without a chain."""
     names = ["mean", "mean_stderr", "sd", "lower", "upper", "ess", "rhat"]
     if len(draws) == 0:
         return pd.DataFrame(np.nan, range(draws.shape[-1]), names)

@@ -13,7 +13,7 @@ from langevin_bench.config.compose import Config, compose
 from langevin_bench.config.run import RunSettings
 from langevin_bench.config.target import build_target
 from langevin_bench.errors import UnsupportedError
-from langevin_bench.experiments.assessment import Case, assess
+from langevin_bench.experiments.assessment import Case, assess, plotted_coordinates
 from langevin_bench.experiments.draws import Draws
 from langevin_bench.experiments.run_length import Length, LengthRule
 from langevin_bench.experiments.yardstick import Yardstick
@@ -55,8 +55,8 @@ class Pair:
         draws = self.batch(step_sizes, self.rule.cap()).timeline.draws
         return len(step_sizes) * len(self.settings.seeds) * self.settings.chains * draws * self.target.dim
 
-    def cases(self, yardstick: Yardstick, keep: int) -> Iterator[Case]:
-        """A case for each step size. `keep` coordinates get curves to plot."""
+    def cases(self, yardstick: Yardstick, plotted: int) -> Iterator[Case]:
+        """A case for each step size. `plotted` coordinates get curves to plot."""
         settings, notes, pilot_calls = self.settings, [], 0.0
         if (step_sizes := settings.step_sizes) is None:
             given = settings.model_dump(include={"start", "dtype", "noise"})
@@ -67,13 +67,13 @@ class Pair:
             h = float(run.step_sizes[row])
             names = {"algorithm": self.algorithm.name, "step_size": h}
             label = f"{self.algorithm.label}, h = {h:g}"
-            case = assess(yardstick, Draws.of_run(run, row), names, label, facts, notes, keep)
+            case = assess(yardstick, Draws.of_run(run, row), names, label, facts, notes, plotted)
             if run.checkpoints.size:
                 case.add("checkpoints", _checkpoints(yardstick, run, row))
             yield case
 
     def _runs(self, step_sizes: Sequence[float]) -> Iterator[tuple[Run, int, Length, bool]]:
-        """Each step size's run, its row there and its length, and whether the cap ended it before it mixed."""
+        """Each step size's run, its row there and its length, and whether the cap cut it short."""
         rule = self.rule
         if self.settings.steps is not None:
             run = self.batch(step_sizes, rule.first()).run(progress=True)
@@ -133,7 +133,7 @@ class Sweep:
             if yardstick is None or yardstick.target is not pair.target:
                 yardstick = Yardstick.of(pair.target, pair.settings.reference)
             with self._skipping(pair):
-                yield from pair.cases(yardstick, keep=max(6 // count, 1))
+                yield from pair.cases(yardstick, plotted_coordinates(count))
                 done.append(pair)
         self._require(done)
 

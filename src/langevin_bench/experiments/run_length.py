@@ -63,7 +63,7 @@ class LengthRule:
         return max(self._keeping(max(kept, 1)), self.first())
 
     def shortfall(self, draws: Draws) -> float | None:
-        """By what factor the run should grow; None if it has mixed, or if failed chains make that pointless."""
+        """By what factor the run should grow; None if it has mixed, or if chains have failed."""
         if draws.diverged.any() or draws.stuck.any():
             return None
         goal = min(ESS_GOAL, self._chains * self._draws / 3)

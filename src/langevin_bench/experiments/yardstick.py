@@ -56,7 +56,7 @@ class Yardstick:
         return replace(truth, unchecked_draws=draws, unchecked_moments=moments)
 
     def distances(self, draws: Draws) -> dict[str, pd.DataFrame]:
-        """Each metric over seeds (`distances`) and for each (`seeds`), with the floor of its effective size."""
+        """Each metric over seeds (`distances`) and for each (`seeds`), with floors that allow for the ESS."""
         if self.truth is None:
             return {}
         seeds = draws.seeds

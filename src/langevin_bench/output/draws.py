@@ -4,7 +4,7 @@ import io
 from collections.abc import Mapping
 from typing import Any
 
-from langevin_bench.experiments.draws import Draws
+from langevin_bench.experiments.draws import Draws, table_model
 from langevin_bench.experiments.provenance import FORMAT_VERSION
 from langevin_bench.targets import Target
 
@@ -18,8 +18,8 @@ def to_netcdf(draws: Draws, target: Target, names: Mapping[str, Any]) -> bytes:
 
     axes = ("chain", "draw", "coordinate")
     variables = {"x": (axes, draws.values)}
-    if target.model is not None and target.model.scaling is not None:
-        variables["coefficients"] = (axes, target.model.to_file_scale(draws.values))
+    if (model := table_model(target)) is not None:
+        variables["coefficients"] = (axes, model.to_file_scale(draws.values))
     labels = {
         "chain": range(len(draws.seed)),
         "draw": range(len(draws.iteration)),

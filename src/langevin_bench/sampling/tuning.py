@@ -33,7 +33,7 @@ _STAND_INS = (
 
 @dataclass(frozen=True)
 class TunedStep:
-    """`oracle_calls` is the cost of all pilots together, and `reason` a sentence on how the step was chosen."""
+    """`oracle_calls` is the cost of all pilots together, and `reason` says how the step was chosen."""
 
     step_size: float
     oracle_calls: float
@@ -81,8 +81,8 @@ def tune_step(
     else:
         step /= UNADJUSTED_DIVISOR
         reason = (
-            f"h = {step:.2g} is a cautious choice, 1/{UNADJUSTED_DIVISOR} of the step tuned for {piloted.label}. "
-            "A stable step is not an accurate one: some bias remains."
+            f"h = {step:.2g} is a cautious choice, 1/{UNADJUSTED_DIVISOR} of the step tuned for "
+            f"{piloted.label}. A stable step is not an accurate one: some bias remains."
         )
     return TunedStep(float(f"{step:.2g}"), pilots.oracle_calls, reason)
 

@@ -2,12 +2,12 @@
 
 import argparse
 
-from langevin_bench.cli.findings import Findings, take_targets
+from langevin_bench.cli.findings import Findings, require_known, take_targets
 from langevin_bench.cli.overrides import parse_settings, single_values, take_configs
 from langevin_bench.config.algorithm_schema import AlgorithmSchema
 from langevin_bench.config.compose import validate, validate_values
 from langevin_bench.config.run import RunSettings
-from langevin_bench.errors import InputError, suggestion
+from langevin_bench.errors import InputError
 
 
 def main(arguments: argparse.Namespace) -> None:
@@ -18,14 +18,11 @@ def main(arguments: argparse.Namespace) -> None:
     algorithms = take_configs(words, "algorithm", arguments.config_dir)
     for config in algorithms:
         validate(AlgorithmSchema, config)
+    require_known("run", words, [*RunSettings.model_fields, "algorithm", "start.mean", "start.sd"])
     values = single_values(words, ("step_sizes", "seeds"))
     gaussian = {key[len("start.") :]: values.pop(key) for key in ("start.mean", "start.sd") if key in values}
     if gaussian and "start" in values:
         raise InputError("Give either start, or start.mean and start.sd.")
-    for key in values.keys() - RunSettings.model_fields.keys():
-        known = [*RunSettings.model_fields, "algorithm", "start.mean", "start.sd"]
-        hint = "Did you mean 'step_sizes'?" if key == "h" else suggestion(key, known)
-        raise InputError(f"run has no setting '{key}'. {hint}")
     start = {"start": {"mean": 0, "sd": 1} | gaussian} if gaussian else {}
     settings = validate_values(RunSettings, values | start, "run")
     count = len(targets) * max(len(algorithms), 1) * len(settings.step_sizes or [None])
