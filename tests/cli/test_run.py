@@ -1,0 +1,216 @@
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+import yaml
+
+from langevin_bench.cli import main
+from langevin_bench.cli.overrides import parse_settings
+from langevin_bench.experiments import run_length
+from langevin_bench.output.tables import from_csv
+
+NORMAL = "target=gaussian target.dim=1"
+
+
+def run(words, out, *more):
+    return main(["run", *words.split(), *map(str, more), "--out", str(out)])
+
+
+def table(out, name="run"):
+    return from_csv((out / f"{name}.csv").read_bytes())
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.fixture
+def no_figures(monkeypatch):
+    monkeypatch.setattr("langevin_bench.reports.figure_files", lambda *_: {})
+
+
+def test_a_sweep_writes_its_tables_figures_and_plain_text(tmp_path, capsys):
+    assert run("target=double_well_l1 algorithm=ula,tamed_sgula step_sizes=[0.01,0.05]", tmp_path) == 0
+    summary = table(tmp_path)
+    assert list(zip(summary.algorithm, summary.step_size, strict=True)) == [
+        (algorithm, h) for algorithm in ("ula", "tamed_sgula") for h in (0.01, 0.05)
+    ]
+    assert (summary.ess >= 10_000).all()
+    assert (summary.oracle_calls == summary.steps * summary.chains).all()
+    assert summary.steps[0] > 2 * summary.steps[1]
+    assert table(tmp_path, "run_distances")[["sd", "floor"]].notna().all(axis=None)
+    for figure in ("marginals", "traces", "autocorrelation", "intervals"):
+        assert (tmp_path / f"run_{figure}.png").read_bytes().startswith(b"\x89PNG")
+    printed = capsys.readouterr()
+    assert "\x1b" not in printed.out
+    assert printed.err == ""
+
+
+def test_ula_has_its_known_bias_and_the_diagnosis_sees_it(tmp_path, capsys, no_figures):
+    run(f"{NORMAL} algorithm=ula,mala,tsula_smooth step_sizes=0.5 steps=4000", tmp_path)
+    assert list(table(tmp_path).verdict) == ["biased", "ok", "control"]
+    ula, mala, _ = table(tmp_path, "run_coordinates").itertuples()
+    assert abs(ula.sd_ratio - (4 / 3) ** 0.5) < 4 * ula.sd_ratio_stderr < 0.03
+    assert abs(mala.sd_ratio - 1) < 4 * mala.sd_ratio_stderr < 0.03
+    assert "lower the step" in capsys.readouterr().out
+
+
+def test_the_resolved_config_repeats_a_run_of_chosen_step_and_length(tmp_path, capsys, no_figures):
+    run(f"{NORMAL} algorithm=ula", tmp_path / "chosen")
+    assert "A stable step is not an accurate one" in capsys.readouterr().out
+    (case,) = yaml.safe_load((tmp_path / "chosen/run_config.yaml").read_text())["settings"]["cases"]
+    assert (1 - case["step_size"] / 2) ** -0.5 < 1.03
+    given = "step_sizes={step_size} steps={steps} burn_in={burn_in} thin={thin}".format(**case)
+    run(f"{NORMAL} algorithm=ula {given}", tmp_path / "given")
+    pd.testing.assert_frame_equal(
+        *(table(tmp_path / name, "run_coordinates") for name in ("chosen", "given"))
+    )
+
+
+def test_failed_chains_are_listed_and_a_pair_that_cannot_run_is_skipped(tmp_path, capsys):
+    words = "target=quartic,box_gaussian algorithm=ula,mala step_sizes=0.1 steps=400 seeds=5 chains=4"
+    start = "start=[[0],[0],[10],[0]] checkpoints=[1,400]"
+    assert run(f"{words} {start} target.dim=1", tmp_path) == 0
+    failed = table(tmp_path, "run_failed_chains")
+    assert failed[["algorithm", "seed", "chain", "status"]].to_numpy().tolist() == [
+        ["ula", 5, 2, "diverged"],
+        ["mala", 5, 2, "stuck"],
+    ]
+    assert failed.diverged_at[0] == 3  # Without noise: 10, -91, 7.5e4, -4.3e13.
+    assert list(table(tmp_path).verdict) == ["failed", "failed"]
+    assert (table(tmp_path, "run_distances").query("algorithm == 'ula'").diverged_share == 0.25).all()
+    assert list(table(tmp_path, "run_checkpoints").diverged_share) == [0, 0.25, 0, 0]
+    assert len(table(tmp_path, "run_skipped")) == 2
+    assert "Skipped: ula cannot sample box_gaussian" in capsys.readouterr().out
+
+
+def test_a_run_in_which_every_chain_diverges_reports_no_number(tmp_path):
+    assert run(f"{NORMAL} algorithm=ula step_sizes=5 steps=4000", tmp_path) == 0
+    (summary,) = table(tmp_path).itertuples()
+    assert (summary.diverged_share, summary.verdict) == (1, "failed")
+    assert np.isnan([summary.w1, summary.ess, summary.rhat]).all()
+
+
+def test_the_cap_is_stated(tmp_path, capsys, monkeypatch, no_figures):
+    monkeypatch.setattr(run_length, "_MOST_CALLS", 8000)
+    run(f"{NORMAL} algorithm=ula step_sizes=1e-4", tmp_path)
+    (summary,) = table(tmp_path).itertuples()
+    assert (summary.hit_cap, summary.verdict) == (True, "unmixed")
+    assert "cap of 8,000 steps" in capsys.readouterr().out
+
+
+def test_without_a_reference_no_distance_is_reported(tmp_path, capsys, no_figures):
+    (tmp_path / "target").mkdir()
+    (tmp_path / "target/flat.yaml").write_text("dim: 1\nsmooth: sum(0 * x)")
+    assert run("target=flat algorithm=ula step_sizes=1 steps=100", tmp_path, "--config-dir", tmp_path) == 0
+    assert "There is no certified reference" in capsys.readouterr().out
+    assert "w1" not in table(tmp_path)
+    assert not (tmp_path / "run_distances.csv").exists()
+
+
+def test_the_default_answer_on_diabetes_matches_gibbs(tmp_path, no_figures):
+    run("target=diabetes_lasso", tmp_path)
+    (summary,) = table(tmp_path).itertuples()
+    assert (summary.metropolis, summary.hit_cap, summary.verdict) == (True, False, "ok")
+    coordinates = table(tmp_path, "run_coordinates")
+    assert (coordinates.mean_error_in_sd.abs() < 4 * coordinates.mean_error_stderr).all()
+    assert coordinates.mean_error_stderr.max() < 0.02
+
+
+def test_a_users_table_gives_least_squares_in_its_own_units_and_names(tmp_path, capsys, monkeypatch):
+    names = ["$a$ & $_b$", "=SUM(A1)", "[b]x[/b]", "NA", "Größe"]
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(60, 5)) * [1, 1e3, 1e-4, 5, 2] + 7
+    y = x @ [2, 1e-3, 3e4, 0, -1] + rng.normal(size=60)
+    monkeypatch.chdir(tmp_path)
+    pd.DataFrame(x, columns=names).assign(**{"2020": y}).to_csv(
+        "é [1].csv", sep=";", decimal=",", index=False
+    )
+    words = "target=regression target.response=2020 target.penalty.weight=0"
+    assert run(words, "results", "--data", "é [1].csv") == 0
+
+    design = np.column_stack([x, np.ones(60)])
+    fit, (squares,), *_ = np.linalg.lstsq(design, y)
+    sd = np.sqrt(squares / 54 * np.diag(np.linalg.inv(design.T @ design)))
+    found = table(tmp_path / "results", "run_coefficients")
+    assert list(found.coordinate) == names
+    assert (np.abs(found["mean"] - fit[:5]) < 4 * found.mean_stderr).all()
+    assert (np.abs(found.sd / sd[:5] - 1) < 4 * found.sd_ratio_stderr).all()
+    printed = capsys.readouterr().out
+    assert all(name in printed for name in names)
+    assert "held fixed" in printed
+
+
+@pytest.mark.parametrize(
+    ("word", "values"),
+    [
+        ("target.response=007", ["007"]),
+        ("target.response=Größe [m]", ["Größe [m]"]),
+        ("target.response=[b]", ["[b]"]),
+        ("target.response=a,null", ["a", "null"]),
+        ("target.response='a, b'", ["a, b"]),
+        ("target.ignore=[Größe, 1.50]", [["Größe", "1.50"]]),
+        ("target.ignore=[]", [[]]),
+    ],
+)
+def test_column_names_in_settings_stay_text(word, values):
+    assert list(parse_settings([word]).values()) == [values]
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("", "Name a target"),
+        ("double_well", "KEY=VALUE"),
+        ("traget=quartic", "Did you mean 'target'"),
+        ("target=quartic,quartik", "Did you mean 'quartic'"),
+        ("target=quartic algorithm=ula,malla", "Did you mean 'mala'"),
+        ("target=quartic step_size=0.1", "Did you mean 'step_sizes'"),
+        ("target=quartic target.dimm=2", "Did you mean 'dim'"),
+        ("target=quartic step_sizes=[0.1,0]", "above 0"),
+        ("target=quartic step_sizes=nan", "finite"),
+        ("target=quartic chains=many", "whole number"),
+        ("target=quartic chains=2,4", "cannot be swept"),
+        ("target=quartic seeds=[1,1]", "different seeds"),
+        ("target=quartic dtype=float16", "float32"),
+        ("target=quartic steps=10 burn_in=10", "burn-in"),
+        ("target=quartic steps=100 thin=50", "Raise `steps`"),
+        ("target=quartic start=[1,2,3]", "shape"),
+        ("target=quartic checkpoints=[a]", "checkpoints"),
+        ("target=quartic algorithm=ula algorithm.taming=g/(1+", "taming"),
+        ("target=quartic target.dim=100000 chains=1e7", "GB"),
+        ("target=box_gaussian algorithm=ula", "no subgradient"),
+        (f"target=quartic --data {__file__}", "takes no --data"),
+        ("target=regression --data absent.csv", "no data file"),
+    ],
+)
+def test_bad_input_is_refused_before_any_work(words, cause, tmp_path, capsys, monkeypatch):
+    monkeypatch.delattr("langevin_bench.sampling.chains.Batch.run")
+    monkeypatch.delattr("langevin_bench.experiments.yardstick.reference")
+    assert run(words, tmp_path / "results") == 2
+    message = capsys.readouterr().err
+    assert cause in message
+    assert len(message.splitlines()) <= 4
+    assert not (tmp_path / "results").exists()
+
+
+def test_a_folder_keeps_earlier_results_and_the_users_files(tmp_path, no_figures):
+    words = f"{NORMAL} algorithm=ula steps=4000 step_sizes="
+    run(f"{words}5", tmp_path)
+    run(f"{words}0.5", tmp_path)
+    assert not (tmp_path / "run_failed_chains.csv").exists()
+    (tmp_path / "run_traces.csv").write_text("mine")
+    before = contents(tmp_path)
+    assert [run(f"{words}0", tmp_path), run(f"{words}0.1", tmp_path)] == [2, 2]
+    assert contents(tmp_path) == before
+
+
+def test_a_misspelt_key_is_refused_without_importing_jax():
+    code = "import sys; from langevin_bench.cli import main; print(main(sys.argv[1:]), 'jax' in sys.modules)"
+    words = ["run", "target=quartic", "algorithm=ula", "stepz=1"]
+    assert subprocess.run([sys.executable, "-c", code, *words], capture_output=True).stdout.split() == [
+        b"2",
+        b"False",
+    ]

@@ -1,0 +1,117 @@
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.signal import lfilter
+
+import langevin_bench as lb
+from langevin_bench.cli import main
+from langevin_bench.output.tables import from_csv
+
+NORMAL = ["target=gaussian", "target.dim=1"]
+
+
+@pytest.fixture(autouse=True)
+def in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def no_figures(monkeypatch):
+    monkeypatch.setattr("langevin_bench.reports.figure_files", lambda *_: {})
+
+
+def table(name):
+    return from_csv(Path(f"results/{name}.csv").read_bytes())
+
+
+def autoregression(correlation, shape):
+    noise = np.random.default_rng(0).normal(size=(shape[0], shape[1] + 500))
+    return lfilter([(1 - correlation**2) ** 0.5], [1, -correlation], noise)[:, 500:, None]
+
+
+def test_a_csv_of_exact_draws_is_at_the_floor(tmp_path):
+    np.savetxt("samples.csv", lb.reference(lb.load_target("double_well"), 4000, seed=1).draws)
+    assert main(["score", "samples.csv", "target=double_well", "--out", "results"]) == 0
+    assert table("score").verdict[0] == "ok"
+    assert table("score_distances").at_floor.all()
+    assert (tmp_path / "results/score_marginals.png").exists()
+
+
+def test_the_floor_allows_for_autocorrelation(no_figures):
+    floors = {}
+    for correlation in (0, 0.9):
+        np.save("draws.npy", autoregression(correlation, (4, 4000)))
+        main(["score", "draws.npy", *NORMAL])
+        assert table("score").verdict[0] == "ok"
+        floors[correlation] = table("score_distances").set_index("metric").loc["mean_error"]
+    # The floor is the mean of |N(0, 1 / ESS)| over 48 replicates, whose relative error is 0.11.
+    for correlation, row in floors.items():
+        ess = 16_000 * (1 - correlation) / (1 + correlation)
+        assert row.floor == pytest.approx((2 / np.pi / ess) ** 0.5, rel=0.4)
+
+
+@pytest.mark.parametrize(
+    ("change", "verdict"),
+    [
+        (lambda x: 1.1 * x, "biased"),
+        (lambda x: x + np.arange(4)[:, None, None], "unmixed"),
+        (lambda x: x * (np.arange(4) > 0)[:, None, None], "failed"),
+    ],
+)
+def test_faulty_draws_get_their_verdict(change, verdict, no_figures):
+    np.save("draws.npy", change(autoregression(0, (4, 4000))))
+    main(["score", "draws.npy", *NORMAL])
+    assert table("score").verdict[0] == verdict
+
+
+def test_what_run_saves_arviz_opens_and_score_reads_to_the_same_numbers(no_figures):
+    import arviz
+
+    target = ["target=quartic", "target.dim=2"]
+    settings = "algorithm=ula algorithm.schedule=h/(1+k)**0.1 step_sizes=0.1 steps=800 start.sd=3"
+    assert main(["run", *target, *settings.split(), "save_draws=true"]) == 0
+    assert 0 < table("run").diverged_share[0] < 1
+    assert main(["score", "results/run_draws.nc", *target]) == 0
+    for part in ("coordinates", "distances", "seeds", "failed_chains"):
+        ran, scored = table(f"run_{part}"), table(f"score_{part}")
+        shared = scored.columns.drop(["file", "label"])
+        pd.testing.assert_frame_equal(ran[shared], scored[shared])
+
+    x = arviz.from_netcdf("results/run_draws.nc").posterior["x"]
+    assert x.dims == ("chain", "draw", "coordinate")
+    ess = arviz.ess(x[x.diverged_at < 0].to_dataset())["x"]
+    np.testing.assert_allclose(ess, table("run_coordinates").ess, rtol=1e-6)
+
+
+def test_coefficients_on_the_files_scale_are_never_taken_for_standardised(capsys, no_figures):
+    target = lb.load_target("stack_loss")
+    draws = lb.reference(target, 2000, seed=1).draws
+    np.save("standardised.npy", draws)
+    np.save("file.npy", target.model.to_file_scale(draws))
+    assert main(["score", "file.npy", "target=stack_loss"]) == 2
+    assert main(["score", "standardised.npy", "target=stack_loss", "reference=false"]) == 2
+    assert capsys.readouterr().err.count("Set scale=file") == 2
+    for words in (["standardised.npy"], ["file.npy", "scale=file", "reference=false"]):
+        assert main(["score", *words, "target=stack_loss"]) == 0
+        np.testing.assert_allclose(table("score_coordinates")["mean"], draws.mean(axis=0), atol=1e-8)
+        np.testing.assert_allclose(table("score_coefficients")["mean"], np.load("file.npy").mean(axis=0))
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("target=quartic", "Name a file"),
+        ("absent.csv target=quartic", "no file absent.csv"),
+        ("draws.npy", "Name a target"),
+        ("draws.npy target=gaussian", "dim = 10"),
+        ("draws.npy target=quartic scale=file", "does not apply"),
+        ("draws.npy target=quartic colums=a", "Did you mean 'columns'"),
+    ],
+)
+def test_bad_input_is_refused(words, cause, capsys, tmp_path):
+    np.save("draws.npy", np.arange(9.0))
+    assert main(["score", *words.split()]) == 2
+    assert cause in capsys.readouterr().err
+    assert not (tmp_path / "results").exists()
