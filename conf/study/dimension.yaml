@@ -1,12 +1,12 @@
 kind: dimension
 description: The stationary bias from d = 1 to 1,000, and the double-well moments of Brosse et al.
-targets: [{name: gaussian, condition: 1, label: Standard Gaussian}, quartic, double_well]
+targets: [{name: gaussian, condition: 1, label: Standard Gaussian}, double_well]
 algorithms: [ula, tamed_sgula, tamed_coordinatewise, tsula_smooth]
 dims: [1, 3, 10, 30, 100, 300, 1000]
 step_size: 0.01
 moments:
   target: double_well
-  algorithms: [ula, tamed_sgula, tamed_coordinatewise, tamed_mala]
+  algorithms: [ula, tamed_sgula, tamed_coordinatewise]
   source: Brosse et al. 2019
   published:
     - {dim: 100, value: 0.104, error: 0.001}

@@ -26,6 +26,7 @@ def _growth(table: pd.DataFrame, fits: pd.DataFrame) -> Figure:
             curve = table[(table.family == family) & (table.algorithm == fit.algorithm)]
             draw_exact(axes, curve, "dim", label=fit.algorithm_label, **style.look(fit.algorithm))
         texts = [order_text(fit) or "no rate" for _, fit in own.iterrows()]
+        texts = [text if fit > 1 else "no exact law" for text, fit in zip(texts, own.points, strict=True)]
         axes.legend(
             [line for line in axes.lines if line.get_gid() != "key"],
             texts,
@@ -34,7 +35,7 @@ def _growth(table: pd.DataFrame, fits: pd.DataFrame) -> Figure:
             labelspacing=0.2,
         )
     low, high = panels[0].get_ylim()
-    panels[0].set(ylim=(low, high * (high / low) ** 0.55))
+    panels[0].set(ylim=(low, high * (high / low) ** 0.4))
     panels[0].set_ylabel(rf"Exact $W_2(\pi_h, \pi)$ at $h$ = {table.step_size.iloc[0]:g}")
     style.legend_above(figure, 4)
     return figure
@@ -44,8 +45,10 @@ def _moments(table: pd.DataFrame) -> Figure:
     figure, axes = style.panels(table.dim.nunique(), table.start.nunique(), 1.75, sharex=True, sharey="row")
     for row, (dim, rows) in zip(axes, table.groupby("dim"), strict=True):
         first = rows.iloc[0]
+        published = f"published {first.published:g} ± {first.published_error:g}"
+        row[0].set_ylabel(f"$E\\,x_i^2$ at $d$ = {dim}\n{published}\nquadrature {first.true_value:.4f}")
         for panel, (start, cells) in zip(row, rows.groupby("start"), strict=True):
-            panel.set(xscale="log", yscale="log", title=f"$d$ = {dim}, start {start:g}", xmargin=0.15)
+            panel.set(xscale="log", yscale="log", title=f"Start {start:g}", xmargin=0.15)
             band = first.published + first.published_error * np.array([-1, 1])
             panel.axhspan(*band, color=style.ORANGE, alpha=0.6, linewidth=0, label=first.source)
             panel.axhline(
@@ -60,7 +63,6 @@ def _moments(table: pd.DataFrame) -> Figure:
                 panel.plot([], [], label=curve.algorithm_label.iloc[0], **look)
                 mark_failures(panel, places[failed], look["color"])
     figure.supxlabel("Step size $h$")
-    figure.supylabel("$E\\,x_i^2$")
     style.legend_above(figure, 4)
     return figure
 
@@ -77,6 +79,7 @@ def _coupling(table: pd.DataFrame) -> Figure:
     biases.set(title="Distance to the target", ylabel=r"Exact $W_2(\pi_h, \pi)$")
     for axes in (gaps, biases):
         axes.set(xscale="log", yscale="log")
+        style.tick_at(axes, table.step_size.unique())
     figure.supxlabel(f"Step size $h$, on {table.target_label.iloc[0]}")
     style.legend_above(figure, 2)
     return figure

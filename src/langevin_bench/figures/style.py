@@ -3,7 +3,7 @@
 import contextlib
 import math
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import matplotlib as mpl
@@ -23,14 +23,14 @@ GREY, FLOOR = "#777777", "#DDDDDD"
 
 # The colour is the family and the marker the member, so that a figure still reads in grey.
 _LOOKS = {
-    BLACK: ("ula", "leimkuhler_matthews", "randomized_midpoint", "sgula"),
+    BLACK: ("ula", "leimkuhler_matthews", "randomized_midpoint", "sgula", "baoab", "sgld"),
     BLUE: ("tamed_sgula", "tamed_coordinatewise", "tamed_split", "tamed_decaying"),
     RED: ("tsula_smooth", "tsula_clip", "tsula_adaptive"),
     GREEN: ("mala", "tamed_mala", "prox_mala", "hmc", "random_walk"),
     ORANGE: ("myula", "skrock"),
     PURPLE: ("prox_gradient", "psgla"),
 }
-_MARKERS = {BLACK: "oP<o", BLUE: "sDph", RED: "^vX", GREEN: "d>*H8", ORANGE: "<p", PURPLE: "P>"}
+_MARKERS = {BLACK: "oP<o*X", BLUE: "sDph", RED: "^vX", GREEN: "d>*H8", ORANGE: "<p", PURPLE: "P>"}
 _OWN_MARKERS = "osD^vPX*ph<>"
 
 _SETTINGS = {
@@ -90,6 +90,12 @@ def wrapped_panels(
         axes.flat[place].remove()
         axes.flat[place - columns].xaxis.set_tick_params(labelbottom=True)
     return figure, list(axes.flat[:count])
+
+
+def tick_at(axes: Axes, values: Iterable[float]) -> None:
+    """Label these places on a log x-axis, whose own labels collide where it spans little."""
+    axes.set_xticks(places := list(values), [f"{place:g}" for place in places])
+    axes.set_xticks([], minor=True)
 
 
 def legend_above(figure: Figure, columns: int = 4) -> None:

@@ -172,7 +172,7 @@ def _slope(t: Floats, y: Floats) -> float:
 def _looks_transposed(curve: Curve) -> bool:
     """Whether a square table, whose shape cannot tell, has a far clearer trend along its second axis."""
     errors, t = curve.errors, np.log(curve.positions)
-    if errors.shape[0] != errors.shape[1] or not (np.isfinite(errors) & (errors > 0)).all():
+    if not 1 < errors.shape[0] == errors.shape[1] or not (np.isfinite(errors) & (errors > 0)).all():
         return False
     rows, columns = np.log(errors.mean(axis=1)), np.log(errors.mean(axis=0))
     trend = abs(_slope(t, columns))
