@@ -45,3 +45,8 @@ stages:
       outs:
         - paper_figures/${item}: {cache: false, persist: true}
         - outputs/.work/done/figures-${item}: {cache: false}
+  verdicts:
+    cmd: python scripts/stage.py verdicts
+    deps:
+      - outputs/claims/claims.csv
+      - outputs/.work/done/figures-claims

@@ -6,3 +6,8 @@ studies:  # every file in conf/study/
   - bias
   - diabetes
   - dimension
+  - convergence
+  - claims
+  - moreau
+  - active_trace
+  - sparse

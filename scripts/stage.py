@@ -71,6 +71,14 @@ def figures(study: str) -> None:
     _publish(Path("paper_figures", study), figure_files(study, kind, tables), f"figures-{study}")
 
 
+def verdicts() -> int:
+    """Fails if a verdict differs from its `expect`. By then the ledger and its figure are written."""
+    from langevin_bench.cli.commands.verify import ledger_status
+    from langevin_bench.output.tables import from_csv
+
+    return ledger_status(from_csv(Path("outputs/claims/claims.csv").read_bytes()))
+
+
 def _publish(folder: Path, files: dict[str, bytes], marker: str) -> None:
     """Replace the folder's files. The marker is not in git, so that a fresh clone runs the stage."""
     folder.mkdir(parents=True, exist_ok=True)
@@ -84,5 +92,5 @@ def _publish(folder: Path, files: dict[str, bytes], marker: str) -> None:
 
 if __name__ == "__main__":
     keep_compiled_code()
-    stages = {stage.__name__: stage for stage in (reset, plan, sample, analyze, figures)}
+    stages = {stage.__name__: stage for stage in (reset, plan, sample, analyze, figures, verdicts)}
     sys.exit(exit_status(lambda: stages[sys.argv[1]](*sys.argv[2:])))

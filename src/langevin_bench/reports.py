@@ -7,13 +7,17 @@ import pandas as pd
 import yaml
 
 from langevin_bench.config.compose import Config
+from langevin_bench.output.ledger import to_latex, to_markdown
 from langevin_bench.output.tables import from_csv, to_csv
 
 Files = dict[str, bytes]
 
 
 def table_files(study: str, kind: str, tables: Mapping[str, pd.DataFrame]) -> Files:
-    return {f"{_stem(study, kind, part)}.csv": to_csv(table) for part, table in tables.items()}
+    files = {f"{_stem(study, kind, part)}.csv": to_csv(table) for part, table in tables.items()}
+    if kind == "claims":
+        files |= {f"{study}.md": to_markdown(tables[kind]), f"{study}.tex": to_latex(tables[kind])}
+    return files
 
 
 def figure_files(study: str, kind: str, files: Files) -> Files:

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
@@ -18,7 +18,7 @@ _TIE_RELATIVE, _TIE_ABSOLUTE = 1e-6, 1e-9
 
 @dataclass(frozen=True)
 class Outcome:
-    """The test of one point, or of one curve for an order. `slack` is above 1 where there is room to spare."""
+    """The test of one point, or of one curve for an order. `slack` is above 1 where it holds."""
 
     point: Point
     status: Status
@@ -53,6 +53,8 @@ def compare(statement: Statement, point: Point, risk: float) -> Outcome:
 
     tested = [(value, *condition.allowed(names)) for value, names in corners()]
     status, reason = _status(tested, statement.limits, certain=not found.noisy)
+    if status == "unresolved" and _is_zero_times_infinity(condition, middle, others):
+        status, reason = "vacuous", "the bound has an infinite term"
     doubts = [measurement.doubt for measurement in (found, *others.values()) if measurement.doubt]
     if status == "violated" and any(unmet(statement.requires, names) for _, names in corners()):
         status, reason = "unresolved", "an assumption is not certain to be met"
@@ -86,6 +88,15 @@ def _status(
     return "unresolved", ""
 
 
+def _is_zero_times_infinity(
+    condition: Condition, names: Mapping[str, float], measured: Iterable[str]
+) -> bool:
+    """As in exp(-k) KL_0 at k = inf from a point: the bound is infinite at every k, and so in the limit."""
+    finite = {**names, **{name: 1.0 for name in measured if math.isinf(names[name])}}
+    undefined, if_finite = (any(map(math.isnan, condition.allowed(values))) for values in (names, finite))
+    return undefined and not if_finite
+
+
 def _exceeds(larger: float, smaller: float) -> bool:
     return larger > smaller and not math.isclose(larger, smaller, rel_tol=_ROUNDING)
 
@@ -98,7 +109,7 @@ def _deciding_value(found: Measurement, condition: Condition, status: Status) ->
 
 
 def slack_of(condition: Condition, value: float, names: Mapping[str, float]) -> tuple[float, float]:
-    """The bound, and the factor by which it could be tightened: for `equals`, by which the tolerance could."""
+    """The bound, and the factor by which it, or for `equals` the tolerance, could be tightened."""
     least, most = condition.allowed(names)
     if condition.relation == "equals":
         centre = (least + most) / 2

@@ -3,10 +3,11 @@
 import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from langevin_bench.claims.statement import Statement, evaluate, unmet
+from langevin_bench.claims.statement import evaluate, unmet
 from langevin_bench.errors import InputError
 from langevin_bench.formula import Formula
 
@@ -14,84 +15,83 @@ Grid = Mapping[str, Sequence[float | str] | None]
 """The values of each axis, as numbers or formulas. None asks for the default of `h` or `k`."""
 Place = tuple[dict[str, float], dict[str, int]]
 
-WHOLE_AXES = ("k", "levels", "moves", "particles")
+_WHOLE_AXES = ("k", "levels", "moves", "particles")
 _SCANNED_STEPS = np.geomspace(1e-12, 1e6, 145)
 _STEP_WITHOUT_CURVATURE = 0.2
 _RELAXATION_TIMES = (0.1, 0.3, 1, 3, 10)
 
 
-def points_of(grid: Grid, statement: Statement, known: Mapping[str, float]) -> Iterator[Place]:
-    """Each point's values and positions. An axis is filled in after those that its formulas read."""
+@dataclass(frozen=True)
+class Layout:
+    """A grid, with what its defaults follow: the assumptions, and the axis of an order."""
 
-    def reads(axis: str) -> set[str]:
-        if (values := grid[axis]) is None:
-            return (
-                {"h"} if axis == "k" else {other for other in grid if grid[other] and not follows_axes(other)}
-            )
-        return {name for value in values if isinstance(value, str) for name in Formula(value).variables}
+    grid: Grid
+    requires: Sequence[Formula] = ()
+    order_in: str | None = None
 
-    def follows_axes(axis: str) -> bool:
-        return any(isinstance(v, str) and Formula(v).variables & grid.keys() for v in grid[axis] or ())
+    def points(self, known: Mapping[str, float]) -> Iterator[Place]:
+        """Each point's values and positions. An axis is filled in after those that its formulas read."""
 
-    def extend(at: dict[str, float], place: dict[str, int]) -> Iterator[Place]:
-        if not (waiting := [axis for axis in grid if axis not in at]):
-            yield {axis: at[axis] for axis in grid}, place
-            return
-        axis = next((axis for axis in waiting if reads(axis).isdisjoint(waiting)), None)
-        if axis is None:
-            raise InputError(f"The formulas in the grid for {' and '.join(waiting)} read one another.")
-        for position, value in enumerate(_values(axis, grid[axis], statement, {**known, **at})):
-            yield from extend(at | {axis: value}, place | {axis: position})
+        def extend(at: dict[str, float], place: dict[str, int]) -> Iterator[Place]:
+            if not (waiting := [axis for axis in self.grid if axis not in at]):
+                yield {axis: at[axis] for axis in self.grid}, place
+                return
+            axis = next((axis for axis in waiting if self._reads(axis).isdisjoint(waiting)), None)
+            if axis is None:
+                raise InputError(f"The formulas in the grid for {' and '.join(waiting)} read one another.")
+            for position, value in enumerate(self._values(axis, {**known, **at})):
+                yield from extend(at | {axis: value}, place | {axis: position})
 
-    return extend({}, {})
+        return extend({}, {})
 
+    def _reads(self, axis: str) -> set[str]:
+        if (values := self.grid[axis]) is not None:
+            return {name for value in values if isinstance(value, str) for name in Formula(value).variables}
+        if axis == "k":
+            return {"h"}
+        given = (other for other in self.grid if self.grid[other] and other != "k")
+        return {other for other in given if self._reads(other).isdisjoint(self.grid)}
 
-def _values(
-    axis: str, given: Sequence[float | str] | None, statement: Statement, names: Mapping[str, float]
-) -> list[float]:
-    if given is None:
-        given = step_sizes(statement, names) if axis == "h" else iterations(statement, names)
-    values = [evaluate(Formula(value), names) if isinstance(value, str) else value for value in given]
-    if axis in WHOLE_AXES:
-        values = [float(np.rint(value)) for value in values]
-    for value in values:
-        if not (value >= 0 if axis == "k" else 0 < value < math.inf):
-            raise InputError(f"The grid gives {axis} = {value:g}. It must be a positive number.")
-    return list(dict.fromkeys(values))
+    def _values(self, axis: str, names: Mapping[str, float]) -> list[float]:
+        given = self.grid[axis] or (self._step_sizes(names) if axis == "h" else self._iterations(names))
+        values = [evaluate(Formula(value), names) if isinstance(value, str) else value for value in given]
+        if axis in _WHOLE_AXES:
+            values = [float(np.rint(value)) for value in values]
+        for value in values:
+            if not (value >= 0 if axis == "k" else 0 < value < math.inf):
+                raise InputError(f"The grid gives {axis} = {value:g}. It must be a positive number.")
+        return list(dict.fromkeys(values))
 
-
-def step_sizes(statement: Statement, names: Mapping[str, float]) -> list[float]:
-    """From the largest step that the assumptions allow, down by a factor of 64 or to the least."""
-    requires = [formula for formula in statement.requires if "h" in formula.variables]
-
-    def allows(h: float) -> bool:
-        return not unmet(requires, {**names, "h": h})
-
-    def edge(inside: float, outside: float) -> float:
-        while (middle := (inside + outside) / 2) not in (inside, outside):
-            inside, outside = (middle, outside) if allows(middle) else (inside, middle)
+    def _step_sizes(self, names: Mapping[str, float]) -> list[float]:
+        """From the largest step that the assumptions allow, down by a factor of 64 or to the least."""
+        requires = [formula for formula in self.requires if "h" in formula.variables]
         # A strict limit is often where the chain stops being stable, so keep clear of it.
-        strict = any(re.search("[<>](?!=)", formula.text) for formula in requires)
-        return inside * (0.98 if outside > inside else 1.02) if strict else inside
+        clearance = 0.02 * any(re.search("[<>](?!=)", formula.text) for formula in requires)
 
-    curvature = names.get("L") or names.get("L_f")
-    usual = 1 / curvature if curvature else _STEP_WITHOUT_CURVATURE
-    allowed = [index for index, h in enumerate(_SCANNED_STEPS) if allows(h)]
-    if not allowed:
-        return [usual]
-    first, last = allowed[0], allowed[-1]
-    least = edge(*_SCANNED_STEPS[[first, first - 1]]) if first else 0.0
-    unlimited = last == len(_SCANNED_STEPS) - 1
-    largest = max(usual, 4 * least) if unlimited else edge(*_SCANNED_STEPS[[last, last + 1]])
-    if statement.order and statement.order.axis == "h":
-        largest = max(min(largest, usual / 4), min(largest, 32 * least))
-        return np.geomspace(largest, max(largest / 32, least), 6).tolist()
-    return np.geomspace(largest, max(largest / 64, least), 4).tolist()
+        def allows(h: float) -> bool:
+            return not unmet(requires, {**names, "h": h})
 
+        def edge(inside: float, outside: float) -> float:
+            while (middle := (inside + outside) / 2) not in (inside, outside):
+                inside, outside = (middle, outside) if allows(middle) else (inside, middle)
+            return inside * (1 + math.copysign(clearance, inside - outside))
 
-def iterations(statement: Statement, names: Mapping[str, float]) -> list[float]:
-    """The start, one step, up to ten relaxation times 1 / m, and stationarity, at which an order is taken."""
-    if statement.order and statement.order.axis != "k":
-        return [math.inf]
-    rate = names["m"] if names.get("m", 0) > 0 else 1.0
-    return [0, 1, *(math.ceil(time / (rate * names["h"])) for time in _RELAXATION_TIMES), math.inf]
+        curvature = names.get("L") or names.get("L_f")
+        usual = 1 / curvature if curvature else _STEP_WITHOUT_CURVATURE
+        if not (allowed := [index for index, h in enumerate(_SCANNED_STEPS) if allows(h)]):
+            return [usual]
+        first, last = allowed[0], allowed[-1]
+        least = edge(*_SCANNED_STEPS[[first, first - 1]]) if first else 0.0
+        unlimited = last == len(_SCANNED_STEPS) - 1
+        largest = max(usual, 4 * least) if unlimited else edge(*_SCANNED_STEPS[[last, last + 1]])
+        if self.order_in == "h":
+            largest = min(largest, max(usual / 4, 32 * least))
+            return np.geomspace(largest, max(largest / 32, least), 6).tolist()
+        return np.geomspace(largest, max(largest / 64, least), 4).tolist()
+
+    def _iterations(self, names: Mapping[str, float]) -> list[float]:
+        """The start, one step, up to ten relaxation times 1 / m, and stationarity, where orders are taken."""
+        if self.order_in not in (None, "k"):
+            return [math.inf]
+        rate = names["m"] if names.get("m", 0) > 0 else 1.0
+        return [0, 1, *(math.ceil(time / (rate * names["h"])) for time in _RELAXATION_TIMES), math.inf]

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
@@ -22,8 +22,8 @@ def quantile(risk: float, degrees: float = math.inf) -> float:
 class End:
     """An estimate of the quantity, or of a bound on it.
 
-    `error` is numerical and certain. Sampling noise is a `stderr`, which comes from independent `replicates`
-    if those are given, or for a share the number of `trials`.
+    `error` is numerical and certain, and `error_above` takes its place on one side where the two differ.
+    Sampling noise is a `stderr`, from independent `replicates` if those are given; or for a share, `trials`.
     """
 
     value: float
@@ -31,6 +31,7 @@ class End:
     stderr: float = 0.0
     replicates: tuple[float, ...] = ()
     trials: int = 0
+    error_above: float | None = None
 
     @classmethod
     def of_replicates(cls, values: ArrayLike, error: float = 0.0) -> "End":
@@ -51,8 +52,9 @@ class End:
             low = betaincinv(hits, misses + 1, risk / 2) if hits else 0.0
             return float(low), float(betaincinv(hits + 1, misses, 1 - risk / 2) if misses else 1.0)
         degrees = len(self.replicates) - 1 if self.replicates else math.inf
-        margin = self.error + (self.stderr and self.stderr * quantile(risk, degrees))
-        return (-math.inf, math.inf) if math.isinf(margin) else (self.value - margin, self.value + margin)
+        noise = self.stderr and self.stderr * quantile(risk, degrees)
+        above = self.error if self.error_above is None else self.error_above
+        return self.value - self.error - noise, self.value + above + noise
 
 
 @dataclass(frozen=True)
@@ -106,9 +108,10 @@ class Measurement:
 class Point:
     """One point of a grid.
 
-    `case` names the target, algorithm and start. `at` has the axes' values, and `place` their positions in the
-    grid. `known` has the other exact numbers, and `measured` the quantity and the variables that were measured;
-    those in `same` are the quantity itself, as `w2_start` is at k = 0. `left_out` is a reason not to test it.
+    `case` names the target, algorithm and start. `at` has the axes' values, and `place` their positions in
+    the grid. `known` has the other exact numbers, and `measured` the quantity and the measured variables, of
+    which those in `same` are the quantity itself, as `w2_start` is at k = 0. `left_out` says why it is not
+    tested.
     """
 
     case: Mapping[str, str]
@@ -129,7 +132,10 @@ class Point:
     @classmethod
     def from_json(cls, text: str) -> "Point":
         stored = json.loads(text)
-        end: Callable[[Any], End | None] = lambda e: e and End(**e | {"replicates": tuple(e["replicates"])})
+
+        def end(found: dict[str, Any] | None) -> End | None:
+            return End(**found | {"replicates": tuple(found["replicates"])}) if found else None
+
         measured = {
             name: Measurement(**found | {"low": end(found["low"]), "high": end(found["high"])})
             for name, found in stored["measured"].items()

@@ -29,7 +29,7 @@ def curves(points: Iterable[Point], order: Order) -> list[list[Point]]:
 def slope(curve: Sequence[Point], quantity: str, order: Order, risk: float) -> Measurement:
     """The order of the quantity's size.
 
-    A bound on the quantity bounds its order on one side: as h falls, it vanishes no slower than an upper bound.
+    A bound on the quantity bounds its order on one side: it vanishes no slower than its upper bound.
     """
     curve = [point for point in curve if 0 < point.at[order.axis] < math.inf]
     positions = [point.at[order.axis] for point in curve]
@@ -54,8 +54,12 @@ def _fit(
     positions: Sequence[float], ends: Sequence[End | None], order: Order, risk: float
 ) -> tuple[End | None, str]:
     """The slope through one end of each interval, and a note on the fit."""
-    known = {position: end for position, end in zip(positions, ends, strict=True) if end}
-    if len(known) < 3 or ends[-1] is None:
+    known = {
+        position: end
+        for position, end in zip(positions, ends, strict=True)
+        if end and math.isfinite(end.value)
+    }
+    if len(known) < 3 or positions[-1] not in known:
         return None, ""
     seeds = {len(end.replicates) for end in known.values()}
     widening = 1.0
@@ -71,8 +75,8 @@ def _fit(
         fit = fit_rate(list(known), sizes, numerical_error=errors, limit=order.end)
     if fit.order is None or fit.interval is None:
         return None, fit.note
-    error = widening * max(fit.order - fit.interval[0], fit.interval[1] - fit.order)
-    return End(fit.order, error), fit.note
+    below, above = (widening * abs(end - fit.order) for end in fit.interval)
+    return End(fit.order, below, error_above=above), fit.note
 
 
 def as_point(curve: Sequence[Point], quantity: str, order: Order, risk: float) -> Point:

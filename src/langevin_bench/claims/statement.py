@@ -23,7 +23,7 @@ class Condition:
 
     relation: Relation
     value: Formula
-    within: Formula = Formula("0")
+    within: Formula
 
     @property
     def variables(self) -> frozenset[str]:

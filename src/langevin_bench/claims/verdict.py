@@ -36,7 +36,7 @@ class Judgement:
 def judge(statement: Statement, points: Sequence[Point]) -> Judgement:
     """One counter-example refutes; otherwise every point that is tested must hold.
 
-    The risk of a false alarm is shared among all noisy measurements, which is valid however they are correlated.
+    The risk of a false alarm is divided among the noisy measurements, so their correlation does not matter.
     """
     tested = [point for point in points if not point.left_out]
     noisy = sum(measurement.noisy for point in tested for measurement in point.measured.values())
@@ -55,7 +55,8 @@ def judge(statement: Statement, points: Sequence[Point]) -> Judgement:
     deciding = [outcome for outcome in outcomes if outcome.status == verdict]
     decisive = min(deciding, key=lambda outcome: (math.isnan(outcome.slack), outcome.slack))
     name = f"the order of {statement.quantity} in {order.axis}" if order else statement.quantity
-    share = f"{len(deciding)} of {sum(o.status != 'left_out' for o in outcomes)} {'curves' if order else 'points'}"
+    count = sum(outcome.status != "left_out" for outcome in outcomes)
+    share = f"{len(deciding)} of {count} {'curve' if order else 'point'}{'s' * (count > 1)}"
     parts = [_headline(verdict, share, decisive, name), _left_out(outcomes)]
     if verdict != "vacuous" and (vacuous := sum(outcome.status == "vacuous" for outcome in outcomes)):
         parts.append(f"The bound says nothing at {vacuous}.")

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from langevin_bench.errors import UnsupportedError
 from langevin_bench.experiments.cell import Tables
 from langevin_bench.targets import Target
 from langevin_bench.targets.constants import check_constants
@@ -19,9 +20,11 @@ CHECKED = frozenset(
 
 def check_declared(target: Target) -> Tables:
     """A row for each constant that cannot be trusted, with the evidence."""
-    rows = [
-        (name, str(found)) for found in check_constants(target) for name in _falls_with(found.name, target)
-    ]
+    try:
+        findings = check_constants(target)
+    except UnsupportedError as reason:
+        return {"unchecked": pd.DataFrame({"reason": [str(reason)]})}
+    rows = [(name, str(found)) for found in findings for name in _falls_with(found.name, target)]
     return {"refuted": pd.DataFrame(rows, columns=["constant", "finding"])}
 
 

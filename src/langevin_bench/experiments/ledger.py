@@ -1,6 +1,7 @@
 """Measured points become the ledger: a row for each claim, and a row for each point tested."""
 
 import json
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -15,7 +16,7 @@ from langevin_bench.experiments.claim import Claim
 
 
 def measured_claims(measured: Tables) -> Iterator[tuple[str, Claim, list[Point]]]:
-    """Each claim with its points. Those on a target that declares a false constant, which it reads, are left out."""
+    """Each claim with its points, which are left out where it reads a constant that is false."""
     refuted = measured.get("refuted", pd.DataFrame(columns=["claim", "constant"]))
     for name, text in zip(measured["stated"].claim, measured["stated"].text, strict=True):
         claim = Claim(ClaimSchema.model_validate(json.loads(text)))
@@ -32,32 +33,37 @@ def measured_claims(measured: Tables) -> Iterator[tuple[str, Claim, list[Point]]
 def ledger(measured: Tables) -> Tables:
     """The tables `claims` and `points`."""
     claims, points = [], []
+    unchecked = measured.get("unchecked", pd.DataFrame(columns=["claim"])).drop_duplicates()
     for name, claim, found in measured_claims(measured):
         judgement = judge(claim.statement, found)
+        for row in unchecked[unchecked.claim == name].itertuples():
+            caution = f"The constants of {row.target} were not checked at dim = {row.dim}."
+            judgement = replace(judgement, report=f"{judgement.report} {caution}")
         claims.append(_claim_row(name, claim, judgement))
         points += [{"claim": name, **_point_row(outcome)} for outcome in judgement.outcomes]
     table = pd.DataFrame(points)
     last = [name for name in Outcome.__dataclass_fields__ if name in table]
     return {
-        "claims": pd.DataFrame(claims),
+        "claims": pd.DataFrame(claims).sort_values("topic", kind="stable", key=_folklore_last),
         "points": table[[*table.columns.difference(last, sort=False), *last]],
     }
 
 
-def unexpected(claims: pd.DataFrame) -> list[str]:
-    """A sentence for each claim whose verdict differs from its `expect`."""
-    differing = claims[(claims.expect.fillna("") != "") & (claims.expect != claims.verdict)]
-    return [f"{row.claim} is {row.verdict}, but expects {row.expect}." for row in differing.itertuples()]
+def _folklore_last(topics: pd.Series) -> pd.Series:
+    return topics.map(lambda topic: (topic.startswith("Folklore"), topic))
 
 
 def _claim_row(name: str, claim: Claim, judgement: Judgement) -> dict[str, Any]:
     spec, decisive = claim.spec, judgement.decisive
     tested = [outcome for outcome in judgement.outcomes if outcome.status != "left_out"]
+    decided = [] if spec.order else [outcome for outcome in tested if outcome.status in ("holds", "violated")]
+    stationary = [outcome.slack for outcome in decided if outcome.point.at.get("k") == math.inf]
     return {
         "claim": name,
         "verdict": judgement.verdict,
         "expect": spec.expect or "",
         "slack": judgement.slack,
+        "stationary_slack": min(stationary, default=math.nan),
         "tested": len(tested),
         "left_out": len(judgement.outcomes) - len(tested),
         "point": decisive.point.describe() if decisive else "",
@@ -65,6 +71,7 @@ def _claim_row(name: str, claim: Claim, judgement: Judgement) -> dict[str, Any]:
         "label": spec.label or name,
         "topic": spec.topic,
         "statement": spec.statement,
+        "quantity": spec.quantity,
         "assertion": spec.assertion,
         "source": spec.source,
         "report": f"{judgement.report} {claim.quantity.note}".strip(),

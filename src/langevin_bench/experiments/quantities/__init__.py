@@ -1,4 +1,4 @@
-"""The measurements that claims ask for. Each module here lists its own in `QUANTITIES`, and is found by that."""
+"""The measurements that claims ask for. A module here offers some by listing them in `QUANTITIES`."""
 
 import functools
 import importlib
@@ -49,8 +49,8 @@ class Quantity:
 
     Attributes:
         measure: One reading for each point, in order. UnsupportedError leaves them all unresolved.
-        axes: The grid axes that it reads, besides `dim`, each with its default values. `h` and `k` may have
-            None, to follow the claim's assumptions. An axis with no values is absent unless the claim sets it.
+        axes: The grid axes that it reads besides `dim`, with their defaults. `h` and `k` may have
+            None, to follow the assumptions. An axis with no values is absent unless the claim sets it.
         variables: What else `measure` can supply to formulas, with a description of each.
         limits: The values that it can take at all. A bound beyond them is vacuous.
         settings: What a claim's `settings` may set, with the defaults.

@@ -1,5 +1,6 @@
 """Distances and moments of a chain's law at step k: exact where a law applies, and otherwise sampled."""
 
+import contextlib
 import functools
 import itertools
 import json
@@ -8,14 +9,16 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from langevin_bench.claims import End, Measurement
-from langevin_bench.experiments.quantities import At, Case, Quantity, Reading
+from langevin_bench.experiments.quantities import At, Case, Quantity
+from langevin_bench.experiments.quantities.sampled_law import SampledLaws
 from langevin_bench.formula import Formula
 from langevin_bench.kernels import Algorithm, Scheme
 from langevin_bench.laws import Law, NoExactLaw, exact_laws, target_law
 from langevin_bench.targets import Target
+from langevin_bench.targets.structure import structure
 
 CHAIN_AXES = {"h": None, "k": None, "smoothing": ()}
-CHAIN_SETTINGS = {"given_survival": False, "chains": 4096, "time": 20.0}
+CHAIN_SETTINGS = {"given_survival": False, "sampled": False, "chains": 4096, "time": 20.0, "work": 2e9}
 
 _DESCRIPTIONS = {
     "w1": "W1 from the law at step k to the target",
@@ -29,17 +32,22 @@ _DESCRIPTIONS = {
     "second_moment": "E |x|^2",
     "second_moment_bias": "The absolute error of E |x|^2",
 }
+_ONLY_BOUNDS = "try w2, kl or dim 1, on a radial target a start with mean 0, or `settings: {sampled: true}`"
 _LIMITS = {"tv": (0.0, 1.0), "mean": (-math.inf, math.inf)}
 _VARIABLES = {
-    "_start": "at k = 0",
-    "_before": "at step k - 1, or at the start for k = 0",
+    "_start": "The quantity at k = 0",
+    "_before": "The quantity at step k - 1, or at the start for k = 0",
 }
 _NAMES = {name + suffix: (name, suffix) for name in _DESCRIPTIONS for suffix in ("", *_VARIABLES)}
 
 
 def start_of(case: Case) -> Any:
-    """By default it is away from the mode, and has a density, so that its KL is finite."""
-    return {"mean": 3.0, "sd": 1.0} if case.start is None else case.start
+    """By default it is far from the target, has a finite KL, and keeps the law exact where one can be."""
+    if case.start is not None:
+        return case.start
+    form = structure(case.target)
+    only_radial = form.dim > 1 and form.radial and not (form.gaussian or form.separable)
+    return {"mean": 0.0, "sd": 2.0} if only_radial else {"mean": 3.0, "sd": 1.0}
 
 
 def runs_of(points: Sequence[At]) -> Iterator[tuple[At, list[float]]]:
@@ -74,18 +82,18 @@ def _laws(
 
 
 def read_law(law: Law, name: str, case: Case) -> Measurement:
-    """One of this module's quantities. Given survival, a distance is only a lower bound on the chain's own."""
+    """Given survival, a distance or a spread is only a lower bound on the chain's own."""
     try:
         low, high = _ends(law, name, case.target)
     except NoExactLaw as reason:
         return Measurement.unknown(str(reason))
     if not law.conditional or case.settings.get("given_survival"):
-        return Measurement(low, high, law.method)
+        return Measurement(low, high, law.method, remedy="" if low == high else _ONLY_BOUNDS)
     doubt = (
         "the chain is transient, and this law is conditional on its survival; "
         "`settings: {given_survival: true}` makes the claim about that law"
     )
-    return Measurement(None if name == "mean" else low, None, law.method, doubt)
+    return Measurement(None if name in ("mean", "contraction_rate") else low, None, law.method, doubt)
 
 
 def _ends(law: Law, name: str, target: Target) -> tuple[End, End]:
@@ -119,7 +127,7 @@ def _first_coordinate(law: Law, name: str) -> End:
     return End(variance**0.5, min(error**0.5, error / variance**0.5) if variance else error**0.5)
 
 
-def measure(case: Case, points: Sequence[At]) -> Iterator[Reading]:
+def read_chain(case: Case, points: Sequence[At]) -> Iterator[dict[str, Measurement]]:
     for at, steps in runs_of(points):
         asked = [{wanted: _source(wanted, k) for wanted in case.wanted} for k in steps]
         found = _measure_run(case, at, {source for sources in asked for source in sources.values()})
@@ -133,18 +141,28 @@ def _source(wanted: str, k: float) -> tuple[str, float]:
 
 
 def _measure_run(case: Case, at: At, asked: set[tuple[str, float]]) -> dict[tuple[str, float], Measurement]:
-    steps = sorted({k for _, k in asked})
-    laws = shared_laws(case.target, case.algorithm_at(at), at["h"], steps, start_of(case))
-    return {(name, k): read_law(laws[steps.index(k)], name, case) for name, k in asked}
+    steps, start = sorted({k for _, k in asked}), start_of(case)
+    laws: dict[float, Law] = {}
+    # A chain with no stationary law may have one at each step, and one with neither still has a known start.
+    for attempt in () if case.settings["sampled"] else (steps, [*filter(math.isfinite, steps)], [0]):
+        with contextlib.suppress(NoExactLaw):
+            if attempt and not laws and attempt[0] in steps:
+                exact = shared_laws(case.target, case.algorithm_at(at), at["h"], attempt, start)
+                laws = dict(zip(attempt, exact, strict=True))
+    found = {(name, k): read_law(laws[k], name, case) for name, k in asked if k in laws}
+    if rest := {key for key in asked if key not in found or not (found[key].low or laws[key[1]].conditional)}:
+        sampled = SampledLaws(case, at, {k for _, k in rest}, start)
+        found |= {(name, k): sampled.read(name, k) for name, k in rest}
+    return found
 
 
 QUANTITIES = [
     Quantity(
         name,
         description,
-        measure,
+        read_chain,
         CHAIN_AXES,
-        {other + suffix: f"{other} {when}" for other in _DESCRIPTIONS for suffix, when in _VARIABLES.items()}
+        {other + suffix: text for other in _DESCRIPTIONS for suffix, text in _VARIABLES.items()}
         | {other: text for other, text in _DESCRIPTIONS.items() if other != name},
         _LIMITS.get(name, (0.0, math.inf)),
         CHAIN_SETTINGS,

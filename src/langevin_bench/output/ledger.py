@@ -1,0 +1,69 @@
+"""The ledger of claims as Markdown and LaTeX. A user's text stays text in both."""
+
+import math
+import re
+from typing import Any
+
+import pandas as pd
+from pylatexenc.latexencode import UnicodeToLatexEncoder
+
+_MARKDOWN_SIGNS = re.compile(r"[\\`*_\[\]<>|&~$#]")
+_LATEX_TEXT = UnicodeToLatexEncoder(
+    replacement_latex_protection="braces-all", unknown_char_policy="unihex", unknown_char_warning=False
+)
+
+
+def to_markdown(claims: pd.DataFrame) -> bytes:
+    lines = ["# Ledger of claims"]
+    for topic, rows in claims.groupby("topic", sort=False):
+        lines += ["", f"## {_markdown(topic)}", ""]
+        lines += [
+            "| Claim | Statement | Tested as | Source | Verdict | Slack | At k = inf | Evidence |",
+            "|---" * 8 + "|",
+        ]
+        for row in rows.itertuples():
+            cells = (
+                row.claim,
+                row.statement,
+                row.assertion,
+                row.source,
+                row.verdict,
+                *_slacks(row),
+                row.report,
+            )
+            lines.append(f"| {' | '.join(map(_markdown, cells))} |")
+    return "\n".join([*lines, ""]).encode()
+
+
+def to_latex(claims: pd.DataFrame) -> bytes:
+    """A table to \\input into a paper."""
+    ragged = r">{\raggedright\arraybackslash}p"
+    lines = [
+        r"% Needs \usepackage{array,longtable} and \usepackage[T1]{fontenc}.",
+        rf"\begin{{longtable}}{{@{{}}{ragged}{{0.33\linewidth}}{ragged}{{0.21\linewidth}}lrr@{{}}}}",
+        r"\hline Statement & Source & Verdict & Slack & $k = \infty$ \\ \hline \endhead",
+        r"\hline \endfoot",
+    ]
+    for topic, rows in claims.groupby("topic", sort=False):
+        lines.append(rf"\multicolumn{{5}}{{@{{}}l}}{{\textbf{{{_latex(topic)}}}}} \\*")
+        for row in rows.itertuples():
+            cells = (row.statement, row.source, row.verdict.replace("_", " "), *_slacks(row))
+            # The braces keep a leading [ or * from being read as an option of the row above.
+            lines.append("{}" + " & ".join(map(_latex, cells)) + r" \\[2pt]")
+    return "\n".join([*lines, r"\end{longtable}", ""]).encode()
+
+
+def _slacks(row: Any) -> list[str]:
+    """With enough digits to show on which side of 1 each lies."""
+    slacks = (row.slack, row.stationary_slack)
+    return [
+        "" if math.isnan(slack) else f"{slack:.{5 if abs(slack - 1) < 0.005 else 3}g}" for slack in slacks
+    ]
+
+
+def _markdown(text: str) -> str:
+    return _MARKDOWN_SIGNS.sub(r"\\\g<0>", " ".join(text.split()))
+
+
+def _latex(text: str) -> str:
+    return _LATEX_TEXT.unicode_to_latex(" ".join(text.split()))

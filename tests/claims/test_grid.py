@@ -1,0 +1,43 @@
+import math
+
+import pytest
+
+from langevin_bench.claims.grid import Layout
+from langevin_bench.errors import InputError
+from langevin_bench.formula import Formula
+
+KNOWN = {"m": 0.5, "L": 10.0}
+
+
+def values(axis, grid, *requires, order_in=None):
+    layout = Layout(grid, tuple(map(Formula, requires)), order_in)
+    return [at[axis] for at, _ in layout.points(KNOWN)]
+
+
+@pytest.mark.parametrize(
+    ("requires", "largest", "least"),
+    [
+        (["h <= 2 / (m + L)"], 2 / 10.5, 2 / 10.5 / 64),
+        (["h * L <= 1e-4", "m > 0"], 1e-5, 1e-5 / 64),
+        (["h < 2 / L"], 0.196, 0.196 / 64),
+        (["0.01 <= h <= 0.05"], 0.05, 0.01),
+        ([], 0.1, 0.1 / 64),
+    ],
+)
+def test_the_default_steps_span_what_is_allowed(requires, largest, least):
+    steps = values("h", {"h": None}, *requires)
+    assert (steps[0], steps[-1]) == pytest.approx((largest, least), rel=1e-12)
+
+
+def test_the_default_iterations_run_from_the_start_to_stationarity():
+    assert values("k", {"h": [0.125], "k": None}) == [0, 1, 2, 5, 16, 48, 160, math.inf]
+    assert values("k", {"h": [0.125], "k": None}, order_in="h") == [math.inf]
+
+
+def test_axes_follow_one_another_in_any_order():
+    assert values("h", {"h": ["smoothing / L"], "smoothing": [1, 2]}) == [0.1, 0.2]
+    assert values("h", {"h": None, "smoothing": [2]}, "h <= smoothing / 4")[0] == 0.5
+    with pytest.raises(InputError, match="read one another"):
+        values("h", {"h": ["smoothing"], "smoothing": ["h"]})
+    with pytest.raises(InputError, match="h = -10"):
+        values("h", {"h": ["-L"]})
