@@ -10,6 +10,8 @@ _HOMES = {
     "InputError": "errors",
     "UnsupportedError": "errors",
     "Target": "targets",
+    "Penalty": "targets.penalties",
+    **dict.fromkeys(("Integrator", "GaussianStep", "Kernel", "Move", "Noise"), "kernels"),
     "load_target": "api",
     "load_algorithm": "api",
     "load_annealing": "api",

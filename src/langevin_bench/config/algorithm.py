@@ -1,13 +1,15 @@
 """An algorithm config becomes an `Algorithm`."""
 
 import dataclasses
+from pathlib import Path
 
 from langevin_bench.config.algorithm_schema import AlgorithmSchema
 from langevin_bench.config.compose import Config, validate
+from langevin_bench.config.plugins import load_plugin, plugin_files
 from langevin_bench.errors import InputError, suggestion
 from langevin_bench.formula import Formula
-from langevin_bench.kernels import Algorithm, Integrator, Scheme
-from langevin_bench.kernels.integrators import INTEGRATORS
+from langevin_bench.kernels import INTEGRATORS, Algorithm, Integrator, Scheme
+from langevin_bench.kernels.protocol import require_declarations
 from langevin_bench.kernels.running_quantile import RunningQuantile
 
 
@@ -19,12 +21,13 @@ def build_algorithm(config: Config) -> Algorithm:
             subgradient=spec.subgradient,
             taming=None if spec.taming is None else Formula(spec.taming),
             running_quantile=spec.running_quantile and RunningQuantile(**dict(spec.running_quantile)),
-            integrator=_integrator(spec),
+            integrator=_integrator(spec, config),
             metropolis=spec.metropolis,
             schedule=None if spec.schedule.strip() == "h" else Formula(spec.schedule),
         )
     except InputError as error:
-        raise type(error)(f"{config.source}: {error}") from None
+        cause = str(error).removeprefix(f"{config.source}: ")
+        raise type(error)(f"{config.source}: {cause}") from error.__cause__
     label = spec.label or config.name
     return Algorithm(
         scheme,
@@ -36,14 +39,33 @@ def build_algorithm(config: Config) -> Algorithm:
     )
 
 
-def _integrator(spec: AlgorithmSchema) -> Integrator:
-    if spec.integrator not in INTEGRATORS:
+def algorithm_files(config: Config) -> list[Path]:
+    """The Python and data files that the algorithm depends on."""
+    spec = validate(AlgorithmSchema, config)
+    return plugin_files(spec.integrator, config) if spec.has_plugin else []
+
+
+def _integrator(spec: AlgorithmSchema, config: Config) -> Integrator:
+    name = spec.integrator
+    if not spec.has_plugin and name not in INTEGRATORS:
         raise InputError(
-            f"There is no integrator '{spec.integrator}'. {suggestion(spec.integrator, INTEGRATORS)}"
+            f"There is no integrator '{name}'. {suggestion(name, INTEGRATORS)} "
+            "Name your own as my_file.MyClass."
         )
-    kind = INTEGRATORS[spec.integrator]
-    if spec.stages is None:
-        return kind()
-    if "stages" not in {field.name for field in dataclasses.fields(kind)}:
-        raise InputError(f"The {spec.integrator} integrator has no `stages`.")
-    return kind(stages=spec.stages)  # type: ignore[call-arg]
+    kind = load_plugin(name, config) if spec.has_plugin else INTEGRATORS[name]
+    if not (isinstance(kind, type) and issubclass(kind, Integrator)):
+        raise InputError(f"{name} must be a subclass of langevin_bench.Integrator.")
+    settings = spec.settings if spec.stages is None else {**spec.settings, "stages": spec.stages}
+    fields = [field.name for field in dataclasses.fields(kind)]
+    for key in sorted(settings.keys() - set(fields)):
+        hint = suggestion(key, fields) if fields else "A setting is a field of a @dataclass(frozen=True)."
+        raise InputError(f"The {name} integrator has no `{key}`. {hint}")
+    try:
+        integrator = kind(**settings)
+        hash(integrator)
+        require_declarations(integrator)
+    except InputError:
+        raise
+    except Exception as error:  # A user's class may raise anything.
+        raise InputError(f"Cannot make the integrator {name}: {type(error).__name__}: {error}") from error
+    return integrator

@@ -21,12 +21,16 @@ class ParamsByName(Schema):
     @model_validator(mode="before")
     @classmethod
     def _set_params_by_name(cls, values: dict[str, Any]) -> dict[str, Any]:
-        """`c: 2` is short for `params: {c: 2}`."""
-        params = values.get("params")
-        if not isinstance(params, dict):
+        return cls._gathered("params", values)
+
+    @classmethod
+    def _gathered(cls, group: str, values: dict[str, Any]) -> dict[str, Any]:
+        """`c: 2` is short for `params: {c: 2}`, where `params` has a c."""
+        members = values.get(group)
+        if not isinstance(members, dict):
             return values
-        named = {key: values[key] for key in params if key in values and key not in cls.model_fields}
-        return {key: value for key, value in values.items() if key not in named} | {"params": params | named}
+        named = {key: values[key] for key in members if key in values and key not in cls.model_fields}
+        return {key: value for key, value in values.items() if key not in named} | {group: members | named}
 
 
 class AlgorithmSchema(ParamsByName):
@@ -42,8 +46,18 @@ class AlgorithmSchema(ParamsByName):
     running_quantile: RunningQuantileSchema | None = None
     integrator: str = "euler"
     stages: int | None = None
+    settings: dict[str, bool | int | FiniteFloat | str] = Field(default_factory=dict)
     metropolis: bool = False
     schedule: str = "h"
+
+    @property
+    def has_plugin(self) -> bool:
+        return "." in self.integrator
+
+    @model_validator(mode="before")
+    @classmethod
+    def _set_settings_by_name(cls, values: dict[str, Any]) -> dict[str, Any]:
+        return cls._gathered("settings", values)
 
     @model_validator(mode="after")
     def _check_formulas(self) -> Self:

@@ -11,7 +11,7 @@ from typing import Any
 
 import pandas as pd
 
-from langevin_bench.config.algorithm import build_algorithm
+from langevin_bench.config.algorithm import algorithm_files, build_algorithm
 from langevin_bench.config.compose import DESCRIPTIVE_KEYS, Config
 from langevin_bench.config.target import build_target, target_files
 from langevin_bench.errors import UnsupportedError
@@ -22,7 +22,10 @@ Tables = dict[str, pd.DataFrame]
 Measure = Callable[..., Tables]
 
 BUILDERS: dict[str, Callable[[Config], Any]] = {"target": build_target, "algorithm": build_algorithm}
-FILE_FINDERS: dict[str, Callable[[Config], list[Path]]] = {"target": target_files}
+FILE_FINDERS: dict[str, Callable[[Config], list[Path]]] = {
+    "target": target_files,
+    "algorithm": algorithm_files,
+}
 
 _built: dict[str, Any] = {}
 _build_lock = threading.Lock()

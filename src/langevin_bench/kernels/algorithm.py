@@ -4,14 +4,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 from numpy.typing import ArrayLike
 
 from langevin_bench.arguments import positive_numbers, real_numbers
 from langevin_bench.errors import InputError, UnsupportedError, suggestion
 from langevin_bench.formula import Formula
+from langevin_bench.kernels.integrators import Leapfrog
 from langevin_bench.kernels.kernel import Kernel, Scheme
+from langevin_bench.kernels.protocol import checked_cost, trace_step
 from langevin_bench.precision import in_float64
 from langevin_bench.targets import Target
 
@@ -43,6 +44,10 @@ class Algorithm:
     label: str = "algorithm"
     control: bool = False
 
+    def cost(self, target: Target) -> float:
+        """Oracle calls in one step on this target, in full gradients."""
+        return self.kernels(target, 1.0).scheme.gradients
+
     def kernel(self, target: Target, step_size: float) -> Kernel:
         """The kernel for one step size."""
         kernels = self.kernels(target, [step_size])
@@ -69,9 +74,7 @@ class Algorithm:
         if self.scheme.drift == "moreau":
             smoothing = params["smoothing"] if "smoothing" in params else self._smoothing(target, h, params)
             params["smoothing"] = positive_numbers("smoothing", np.broadcast_to(smoothing, h.shape))
-        kernels = Kernel(self.scheme, target.energy, h, params)
-        self._check(kernels, target)
-        return kernels
+        return self._bound(Kernel(self.scheme, target.energy, h, params), target)
 
     def _smoothing(self, target: Target, h: np.ndarray, params: Mapping[str, np.ndarray]) -> np.ndarray:
         if self.smoothing is None:
@@ -85,8 +88,8 @@ class Algorithm:
             )
         return np.asarray(self.smoothing(names))
 
-    def _check(self, kernels: Kernel, target: Target) -> None:
-        """Refuse what cannot work on this target, by tracing the drift for its shapes alone."""
+    def _bound(self, kernels: Kernel, target: Target) -> Kernel:
+        """The kernels with their cost. What cannot work is refused, by tracing a step for its shapes."""
         scheme = self.scheme
         ignores_penalty = scheme.drift == "smooth" and not scheme.integrator_takes_prox
         if not scheme.metropolis and (scheme.drift == "none" or (ignores_penalty and target.energy.penalty)):
@@ -95,20 +98,20 @@ class Algorithm:
                 f"{self.name} ignores part of {target.name}."
             )
         try:
-            drift = _trace_drift.eval_shape(kernels, jax.ShapeDtypeStruct((target.dim,), float))
+            kernels = replace(kernels, scheme=replace(scheme, cost=checked_cost(kernels)))
+            _trace.eval_shape(kernels, jax.ShapeDtypeStruct((target.dim,), float))
         except InputError as error:
-            raise type(error)(f"{self.name} cannot sample {target.name}. {error}") from None
-        if drift.shape[1:] != (target.dim,):
-            raise InputError(
-                f"The taming of {self.name} must have the shape of g, ({target.dim},), not {drift.shape[1:]}."
-            )
+            raise type(error)(f"{self.name} cannot sample {target.name}. {error}") from error.__cause__
+        return kernels
 
 
 @jax.jit
-def _trace_drift(kernels: Kernel, x: jax.Array) -> jax.Array:
-    def drift(kernel: Kernel) -> jax.Array:
-        if kernel.scheme.integrator_takes_prox:
-            kernel.energy.prox(x, kernel.h)
-        return replace(kernel, params={"quantile": jnp.ones(()), **kernel.params}).drift(x)
+def _trace(kernels: Kernel, x: jax.Array) -> None:
+    def trace(kernel: Kernel) -> None:
+        kernel = kernel.unadapted()
+        if (drift := kernel.drift(x)).shape != x.shape:
+            raise InputError(f"Its taming must have the shape of g, {x.shape}, not {drift.shape}.")
+        if not isinstance(kernel.scheme.integrator, Leapfrog):
+            trace_step(kernel, x)
 
-    return jax.vmap(drift, (row_axes(kernels),))(kernels)
+    jax.vmap(trace, (row_axes(kernels),))(kernels)

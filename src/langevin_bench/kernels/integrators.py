@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import jax.numpy as jnp
 from jax import Array, lax
@@ -32,7 +32,14 @@ class Move(NamedTuple):
 
 @dataclass(frozen=True)
 class Integrator:
-    """A rule for one step. Subclasses are frozen dataclasses, so that equal ones share compiled code."""
+    """A rule for one step of one chain. A subclass defines `step`, and whatever else differs from here.
+
+    It reads numbers from `kernel.params`, and keeps its state in the memory. Settings that shape the code
+    are fields of a frozen dataclass, so that equal integrators share compiled code.
+    """
+
+    takes_prox: ClassVar[bool] = False
+    """Whether the step applies the penalty itself, so that the drift must leave it out."""
 
     @property
     def normals(self) -> int:
@@ -49,11 +56,24 @@ class Integrator:
         """Evaluations of the drift in a step."""
         return 1
 
+    def cost(self, kernel: Kernel) -> float:
+        """Oracle calls in a step on this target, in full gradients."""
+        return self.gradients
+
+    def require(self, kernel: Kernel) -> None:
+        """Refuse a target or params. Here `h` and each param are NumPy arrays, with a row for each step."""
+
+    def is_defined(self, kernel: Kernel, x: Array) -> Array:
+        """False where a chain counts as diverged, however near the origin it is."""
+        # The gradient of log x is finite where log x is not, so U itself has to be looked at.
+        return jnp.abs(kernel.energy.smooth.value(x)) < jnp.inf
+
     def start(self, kernel: Kernel, x: Array, noise: Noise) -> Any:
         """The memory before the first step: any pytree of arrays."""
         return None
 
     def step(self, kernel: Kernel, x: Array, memory: Any, noise: Noise) -> Move:
+        """The move from x, (dim,). Its memory must have the structure of the one given."""
         raise NotImplementedError
 
 
@@ -67,7 +87,7 @@ class GaussianStep(Integrator):
     @property
     def has_density(self) -> bool:
         """Whether `finish` leaves the Gaussian draw as it is."""
-        return True
+        return type(self).finish is GaussianStep.finish
 
     def mean(self, kernel: Kernel, x: Array, drift: Array) -> Array:
         return x - kernel.h * drift
@@ -84,6 +104,8 @@ class GaussianStep(Integrator):
 class ProxBeforeNoise(GaussianStep):
     """x' = prox_{h g}(x - h b) + sqrt(2h) xi."""
 
+    takes_prox = True
+
     def mean(self, kernel: Kernel, x: Array, drift: Array) -> Array:
         return kernel.energy.prox(x - kernel.h * drift, kernel.h)
 
@@ -92,9 +114,7 @@ class ProxBeforeNoise(GaussianStep):
 class ProxAfterNoise(GaussianStep):
     """x' = prox_{h g}(x - h b + sqrt(2h) xi) (Salim, Kovalev and Richtarik 2019)."""
 
-    @property
-    def has_density(self) -> bool:
-        return False
+    takes_prox = True
 
     def finish(self, kernel: Kernel, y: Array) -> Array:
         return kernel.energy.prox(y, kernel.h)
@@ -187,14 +207,3 @@ class Leapfrog(Integrator):
 
         momentum = noise.normal[0] - length * drift / 2
         return *lax.fori_loop(1, self.stages, leap, (x + length * momentum, momentum)), length
-
-
-INTEGRATORS: dict[str, type[Integrator]] = {
-    "euler": GaussianStep,
-    "prox_before_noise": ProxBeforeNoise,
-    "prox_after_noise": ProxAfterNoise,
-    "leimkuhler_matthews": LeimkuhlerMatthews,
-    "randomized_midpoint": RandomizedMidpoint,
-    "skrock": SKROCK,
-    "leapfrog": Leapfrog,
-}

@@ -17,7 +17,6 @@ from langevin_bench.kernels.integrators import (
     Integrator,
     Leapfrog,
     Noise,
-    ProxAfterNoise,
     ProxBeforeNoise,
 )
 from langevin_bench.kernels.running_quantile import RunningQuantile, Window
@@ -38,6 +37,8 @@ class Scheme:
     integrator: Integrator = field(default_factory=GaussianStep)
     metropolis: bool = False
     schedule: Formula | None = None
+    cost: float | None = None
+    """The integrator's oracle calls in a step, once the scheme is bound to a target."""
 
     def __post_init__(self) -> None:
         hamiltonian = isinstance(self.integrator, Leapfrog)
@@ -52,7 +53,7 @@ class Scheme:
 
     @property
     def integrator_takes_prox(self) -> bool:
-        return isinstance(self.integrator, ProxBeforeNoise | ProxAfterNoise)
+        return self.integrator.takes_prox
 
     @property
     def uniforms(self) -> int:
@@ -60,8 +61,8 @@ class Scheme:
 
     @property
     def gradients(self) -> float:
-        """Oracle calls in one step."""
-        return self.integrator.gradients
+        """Oracle calls in one step. A minibatch's share is known only on a target: see `Algorithm.cost`."""
+        return self.integrator.gradients if self.cost is None else self.cost
 
     def why_no_density(self) -> str | None:
         """Why a step is not a Gaussian draw about a function of the position alone; None if it is one."""
@@ -126,6 +127,12 @@ class Kernel:
         h = self.scheme.schedule({**self.params, "h": self.h, "k": jnp.asarray(k, dtype)})
         return replace(self, h=jnp.asarray(h, dtype))
 
+    def unadapted(self) -> Kernel:
+        """This kernel before it has seen any gradient, when a running quantile is 1."""
+        if self.scheme.running_quantile is None:
+            return self
+        return replace(self, params={**self.params, "quantile": 1.0})
+
     def field(self, x: Array) -> Array:
         """g, the drift before taming."""
         side = self.scheme.subgradient
@@ -186,7 +193,8 @@ class Kernel:
         if self.scheme.metropolis:
             return State(x, self.evaluate(x)[1:])
         quantile = self.scheme.running_quantile
-        return State(x, self.scheme.integrator.start(self, x, noise), quantile and quantile.start(x.dtype))
+        memory = self.scheme.integrator.start(self.unadapted(), x, noise)
+        return State(x, memory, quantile and quantile.start(x.dtype))
 
     def step(self, state: State, noise: Noise, k: Array) -> tuple[State, Info]:
         """Iteration k, from the state after k steps to the next."""
@@ -200,7 +208,11 @@ class Kernel:
             )
             kernel = replace(kernel, params={**self.params, "quantile": quantile})
         move = self.scheme.integrator.step(kernel, state.position, state.memory, noise)
-        return State(move.position, move.memory, window), Info(move.drift)
+        # A constant in a user's step must not widen a float32 state.
+        position, memory = jax.tree.map(
+            lambda new, old: jnp.asarray(new, jnp.result_type(old)), (move.position, move.memory), state[:2]
+        )
+        return State(position, memory, window), Info(move.drift)
 
     def support_size(self, x: Array) -> Array:
         """The number of non-zero coordinates in the output of the prox that belongs to position x."""

@@ -13,6 +13,7 @@ from langevin_bench.errors import InputError
 from langevin_bench.kernels import Algorithm, GaussianStep, Kernel
 from langevin_bench.kernels.algorithm import scheduled_steps
 from langevin_bench.kernels.integrators import LeimkuhlerMatthews
+from langevin_bench.laws.integrators import fits_a_grid, require_followable
 from langevin_bench.laws.law import Law, NoExactLaw
 from langevin_bench.laws.probes import drifts
 from langevin_bench.laws.routes import Request, by_closed_form, by_coordinates, by_radius
@@ -111,6 +112,7 @@ def _request(target: Target, against: Target | None, steps: list[float], start: 
 def _require_markov(form: Structure, kernel: Kernel) -> None:
     if kernel.scheme.running_quantile is not None:
         raise NoExactLaw("Its taming depends on the chain's past, so the position is not a Markov chain.")
+    require_followable(kernel, form.dim)
     if form.period:
         points = np.random.default_rng(0).uniform(-0.5, 0.5, (16, form.dim)) * form.period
         if not np.allclose(drifts(kernel, points), drifts(kernel, points + form.period)):
@@ -143,6 +145,8 @@ def _obstacle(request: Request) -> str:
         return "The two targets are not both Gaussian, both separable or both radial."
     if kernel.scheme.integrator.uniforms or kernel.scheme.integrator.normals > 1:
         return "Its step takes several random draws, which is followed only where the step is linear."
+    if not fits_a_grid(kernel.scheme.integrator):
+        return "This integrator is followed only on a Gaussian target, where its step is linear."
     if kernel.scheme.metropolis and not form.radial:
         return (
             "Metropolis accepts all coordinates together, so only its stationary law, the target, is known."

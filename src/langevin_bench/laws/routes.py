@@ -11,6 +11,7 @@ import numpy as np
 from langevin_bench.kernels import GaussianStep, Kernel
 from langevin_bench.laws.chain import LineChain
 from langevin_bench.laws.gaussian import Normal, covariance_of
+from langevin_bench.laws.integrators import fits_a_grid
 from langevin_bench.laws.law import Dynamics, Law, NoExactLaw, Solution
 from langevin_bench.laws.linear import RandomLinearStep, find_linear_step
 from langevin_bench.laws.marginal import Marginal, TargetMarginal
@@ -97,15 +98,10 @@ def by_closed_form(request: Request) -> list[Law] | None:
     ]
 
 
-def _moves_on_a_line(kernel: Kernel) -> bool:
-    integrator = kernel.scheme.integrator
-    return integrator.normals == 1 and not integrator.uniforms
-
-
 def by_coordinates(request: Request) -> list[Law] | None:
     """One dimension; or a separable target and a step that treats each coordinate alone."""
     form, kernel, dim = request.form, request.kernel, request.form.dim
-    if kernel is not None and not _moves_on_a_line(kernel):
+    if kernel is not None and not fits_a_grid(kernel.scheme.integrator):
         return None
     traits = [request.mean, request.sd] if request.follows_start else [np.zeros(dim)]
     if dim > 1:
@@ -140,6 +136,7 @@ def by_radius(request: Request) -> list[Law] | None:
         return None
     if kernel is not None and not (
         isinstance(kernel.scheme.integrator, GaussianStep)
+        and fits_a_grid(kernel.scheme.integrator)
         and all(probing.is_equivariant(part, form.points) for part in step_maps(kernel))
     ):
         return None

@@ -14,6 +14,8 @@ from langevin_bench.arguments import seed_list, whole_number
 from langevin_bench.errors import UnsupportedError
 from langevin_bench.estimate import Estimate
 from langevin_bench.kernels import Algorithm, Kernel, Noise
+from langevin_bench.kernels.integrators import LeimkuhlerMatthews
+from langevin_bench.kernels.protocol import memory_shape
 from langevin_bench.precision import in_float64
 from langevin_bench.sampling import engine, tiles
 from langevin_bench.sampling.chains import require_kinds
@@ -68,6 +70,11 @@ def coupled_gap(
             "whose only randomness is one Brownian increment."
         )
     kernels = algorithm.kernel(target, step_size), algorithm.kernel(target, step_size / 2)
+    if memory_shape(kernels[0], target.dim) is not None and type(scheme.integrator) is not LeimkuhlerMatthews:
+        raise UnsupportedError(
+            f"{algorithm.name} cannot be coupled: it has a state of its own, so two steps of h/2 need not "
+            "cover the time of one step of h."
+        )
     seed_array, chains, steps = (
         seed_list(seeds),
         whole_number("chains", chains, 2),

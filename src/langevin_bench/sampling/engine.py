@@ -56,8 +56,7 @@ def _over_tile(function: Any, kernels: Kernel, *lane_axes: int | None) -> Any:
 
 def is_sound(kernel: Kernel, x: Array, limit: Array) -> Array:
     """False where an unadjusted chain has diverged. `limit` is from `square_limit`."""
-    # The gradient of log x is finite where log x is not, so U itself has to be looked at.
-    return (jnp.abs(kernel.energy.smooth.value(x)) < jnp.inf) & (jnp.sum(x * x) <= limit)
+    return kernel.scheme.integrator.is_defined(kernel, x) & (jnp.sum(x * x) <= limit)
 
 
 def _watch(kernel: Kernel, chain: Chain, limit: Array, k: Array, square_drift: Array | float = 0.0) -> Array:

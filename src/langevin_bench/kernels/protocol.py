@@ -1,0 +1,127 @@
+"""What an integrator must keep to, checked by tracing one step so that a mistake is named before any work."""
+
+import contextlib
+import inspect
+import math
+import numbers
+import traceback
+from collections.abc import Iterator
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+from jax._src.config import check_static_indices  # The option is public, but not yet its context manager.
+
+from langevin_bench.errors import InputError
+from langevin_bench.kernels.integrators import GaussianStep, Integrator, Leapfrog, Move, Noise
+from langevin_bench.kernels.kernel import Kernel
+from langevin_bench.precision import in_float64
+
+_TRACING_HINT = "Use jax.numpy in place of numpy and math, and jnp.where in place of if."
+_INDEX_HINT = "noise.normal has `normals` rows, and noise.uniform has `uniforms` entries."
+
+
+def require_declarations(integrator: Integrator) -> None:
+    """Refuse a class whose counts or methods cannot be right on any target."""
+    kind, name = type(integrator), type(integrator).__name__
+    if kind.step is Integrator.step and kind is not Leapfrog:
+        raise InputError(f"{name} must define step(self, kernel, x, memory, noise).")
+    for key, least in (("normals", 1), ("uniforms", 0)):
+        if not isinstance(count := getattr(integrator, key), int) or count < least:
+            raise InputError(f"{name}.{key} must be a whole number of at least {least}, not {count!r:.40}.")
+    _require_cost(f"{name}.gradients", integrator.gradients)
+    if isinstance(integrator, GaussianStep):
+        for key in ("start", "step", "normals", "uniforms"):
+            if getattr(kind, key) is not getattr(GaussianStep, key):
+                raise InputError(
+                    f"{name} changes `{key}`, but a GaussianStep is known by its `mean` alone. "
+                    "Subclass Integrator instead."
+                )
+
+
+def _require_cost(name: str, cost: Any) -> None:
+    if not (isinstance(cost, numbers.Real) and 0 < float(cost) < math.inf):
+        raise InputError(f"{name} must be a positive number, not {cost!r:.40}.")
+
+
+def checked_cost(kernels: Kernel) -> float:
+    """The oracle calls in a step, once the integrator has accepted this target and these params."""
+    integrator = kernels.scheme.integrator
+    with _blaming(kernels):
+        integrator.require(kernels)
+        cost = integrator.cost(kernels)
+    _require_cost(f"{type(integrator).__name__}.cost", cost)
+    return cost
+
+
+def trace_step(kernel: Kernel, x: Array) -> None:
+    """Make one step from x, and refuse what it returns if the engine could not carry it."""
+    integrator = kernel.scheme.integrator
+    name, noise = type(integrator).__name__, blank_noise(integrator, x)
+    # Otherwise noise.normal[1] would silently read the only row again.
+    with _blaming(kernel), check_static_indices(True):
+        memory = jax.tree.map(jnp.asarray, integrator.start(kernel, x, noise))
+        move = integrator.step(kernel, x, memory, noise)
+        if not isinstance(move, Move):
+            raise InputError(
+                f"{name}.step must return Move(position, drift, memory), not a {type(move).__name__}."
+            )
+        for part, value in (("position", move.position), ("drift", move.drift)):
+            if (found := _layout(value)) != _layout(x):
+                raise InputError(f"{name}.step must return a {part} like x, {_layout(x)}, not {found}.")
+        if _layout(move.memory) != _layout(memory):
+            raise InputError(
+                f"The memory of {name} must keep its structure, but start gives {_layout(memory)} "
+                f"and step gives {_layout(move.memory)}."
+            )
+
+
+def blank_noise(integrator: Integrator, x: Array) -> Noise:
+    return Noise(jnp.zeros((integrator.normals, x.size), x.dtype), jnp.full(integrator.uniforms, 0.5))
+
+
+@in_float64
+def memory_shape(kernel: Kernel, dim: int) -> Any:
+    """The integrator's memory, with a `jax.ShapeDtypeStruct` for each array."""
+    return _memory.eval_shape(kernel, jax.ShapeDtypeStruct((dim,), float))
+
+
+@jax.jit
+def _memory(kernel: Kernel, x: Array) -> Any:
+    return kernel.scheme.integrator.start(kernel.unadapted(), x, blank_noise(kernel.scheme.integrator, x))
+
+
+def _layout(tree: Any) -> str:
+    """Such as (float[3], int[]). The width of a type is left out, as the kernel restores it."""
+
+    def describe(leaf: Any) -> str:
+        array = jnp.asarray(leaf)
+        return f"{array.dtype.name.rstrip('0123456789')}{list(array.shape)}"
+
+    return repr(jax.tree.map(describe, tree)).replace("'", "")
+
+
+@contextlib.contextmanager
+def _blaming(kernel: Kernel) -> Iterator[None]:
+    """Turn an exception in an integrator's code into a few lines that say where it was raised."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:  # A user's class may raise anything.
+        kind = type(kernel.scheme.integrator)
+        files = {member.__code__.co_filename for member in vars(kind).values() if inspect.isfunction(member)}
+        frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename in files]
+        where = f" in {frames[-1].filename}, line {frames[-1].lineno}" if frames else ""
+        cause = str(error).partition("\n")[0]
+        lines = [f"{kind.__name__} failed{where}: {type(error).__name__}: {cause}", _hint(error, kernel)]
+        raise InputError("\n".join(lines).strip()) from error
+
+
+def _hint(error: Exception, kernel: Kernel) -> str:
+    if isinstance(error, KeyError):
+        return f"kernel.params holds the config's `params`: {', '.join(kernel.params) or 'it has none'}."
+    if isinstance(error, jax.errors.JAXTypeError):
+        return _TRACING_HINT
+    return _INDEX_HINT if isinstance(error, IndexError) else ""
