@@ -61,7 +61,7 @@ def test_the_resolved_config_repeats_a_run_of_chosen_step_and_length(tmp_path, c
     run(f"{NORMAL} algorithm=ula", tmp_path / "chosen")
     assert "A stable step is not an accurate one" in capsys.readouterr().out
     (case,) = yaml.safe_load((tmp_path / "chosen/run_config.yaml").read_text())["settings"]["cases"]
-    assert (1 - case["step_size"] / 2) ** -0.5 < 1.03
+    assert (1 - case["step_size"] / 2) ** -0.5 < 1.01
     given = "step_sizes={step_size} steps={steps} burn_in={burn_in} thin={thin}".format(**case)
     run(f"{NORMAL} algorithm=ula {given}", tmp_path / "given")
     pd.testing.assert_frame_equal(

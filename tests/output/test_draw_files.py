@@ -119,3 +119,10 @@ def test_a_damaged_file_is_refused(name, plain, tmp_path):
     (tmp_path / name).write_bytes(b"\x89HDF\0\0")
     with pytest.raises(lb.InputError, match=name):
         read(tmp_path / name, plain)
+
+
+def test_a_column_of_remarks_is_left_out_with_a_note(plain, tmp_path):
+    pd.DataFrame(FLAT, columns=plain.coordinates).assign(Remarks="fine").to_csv(tmp_path / "d.csv")
+    draws, notes, _ = read_draws([tmp_path / "d.csv"], plain)
+    np.testing.assert_array_equal(draws.values, FLAT[None])
+    assert any("'Remarks'" in note for note in notes)

@@ -28,7 +28,7 @@ def test_the_step_follows_the_scale_and_meets_the_aim(precision):
 
 def test_an_unadjusted_step_leaves_little_bias():
     h = tune_step(normal(1.0), lb.load_algorithm("ula")).step_size
-    assert 1.01 < (1 - h / 2) ** -0.5 < 1.025
+    assert 1.004 < (1 - h / 2) ** -0.5 < 1.01
 
 
 def test_a_flat_potential_cannot_be_tuned():

@@ -31,8 +31,8 @@ _COLUMNS = {
     "acceptance_rate": ("accept", ".0%"),
     "ess": ("ESS", ".0f"),
     "rhat": ("R-hat", ".3f"),
-    "w1": ("W1", ".2g"),
-    "w1_floor": ("floor", ".2g"),
+    "w1": ("W1", "#.2g"),
+    "w1_floor": ("floor", "#.2g"),
     "verdict": ("verdict", ""),
 }
 

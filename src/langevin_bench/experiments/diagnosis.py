@@ -47,7 +47,7 @@ def diagnose(
             )
     if summary.get("invalid_proposals"):
         lines.append(
-            f"{summary['invalid_proposals']:,} proposals were rejected because U was not finite there."
+            f"{summary['invalid_proposals']:,} proposals overflowed or left U's domain, and were rejected."
         )
     if summary.get("control"):
         lines.append("This algorithm is known to sample the wrong law at every step size. Choose another.")
@@ -143,9 +143,11 @@ def _accuracy(
     figures = f"The {_name(w1)} distance is {w1.mean:.3g}, and its noise floor {w1.floor:.3g}"
     if not sound:
         return f"{figures}, which shows little until the chains mix and none fails."
-    errors = tables["coordinates"].mean_error_in_sd.abs().dropna()
-    means = f" The means are within {errors.max():.2g} sd of the reference's." if len(errors) else ""
-    return f"{figures}: no bias shows at this sample size.{means}"
+    text, table = f"{figures}: no bias shows at this sample size.", tables["coordinates"]
+    if (errors := table.mean_error_in_sd.abs()).notna().any():
+        noise = table.mean_error_stderr[errors.idxmax()]
+        text += f" The largest error of a mean is {errors.max():.2g} sd, with standard error {noise:.2g}."
+    return text
 
 
 def _name(distance: Any) -> str:

@@ -12,6 +12,7 @@ from langevin_bench.errors import InputError
 from langevin_bench.experiments.draws import Draws
 from langevin_bench.experiments.truth import reference_sd
 from langevin_bench.precision import in_float64
+from langevin_bench.progress import progress_bar
 from langevin_bench.references import Reference, has_exact_draws, reference
 from langevin_bench.references.absolute_model import find_absolute_model
 from langevin_bench.references.record import Moments
@@ -37,7 +38,8 @@ class Yardstick:
         if not wanted:
             return cls(target, None, f"No reference was made (reference=false). {lacking}")
         try:
-            found = reference(target, _reference_size(target))
+            with progress_bar(f"Reference for {target.label}", 1, shown=True):
+                found = reference(target, _reference_size(target))
         except InputError as error:
             return cls(target, None, f"There is no certified reference. {error} {lacking}")
         if not found.certified:
@@ -61,7 +63,9 @@ class Yardstick:
             return {}
         seeds = draws.seeds
         values = draws.values.reshape(len(seeds), -1, *draws.values.shape[1:])
-        chains, picked = _subset(*values.shape[1:3], len(self.truth.draws) // max(len(seeds), 2))
+        chains, picked = _subset(
+            values.shape[1], values.shape[2], len(self.truth.draws) // max(len(seeds), 2)
+        )
         if chains * len(picked) < 2:
             return {}
         diverged = draws.diverged.reshape(len(seeds), -1)[:, :chains]

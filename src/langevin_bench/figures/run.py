@@ -85,6 +85,7 @@ def _checkpoints(axes: Axes, rows: pd.DataFrame) -> None:
         axes.plot(rows.iteration, rows.w1_floor, color=style.GREY, linestyle="--", label="Noise floor")
         axes.set_xscale("symlog" if rows.iteration.min() == 0 else "log")
         axes.set_yscale("log")
+        axes.set_ylim(rows.w1_floor.min() / 10, 3 * max(rows.w1.max(), rows.w1_floor.max()))
 
 
 def _intervals(table: pd.DataFrame, coefficients: pd.DataFrame | None) -> Figure:

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from langevin_bench.config.table import Table, read_table
+from langevin_bench.config.table_numbers import is_number
 from langevin_bench.errors import InputError
 from langevin_bench.experiments.draws import LEAST_DRAWS, Draws
 from langevin_bench.output.draw_columns import match_columns
@@ -37,7 +38,7 @@ def read_draws(
             return values, remarks, True
         parts.append(_checked(values, path))
         notes += remarks
-    _require_equal({path.name: part.shape[1] for path, part in zip(paths, parts, strict=True)}, "The files")
+    _require_equal({str(path): part.shape[1] for path, part in zip(paths, parts, strict=True)}, "The files")
     values = np.concatenate(parts)
     if target.period is not None:
         values = (values + target.period / 2) % target.period - target.period / 2
@@ -80,8 +81,13 @@ def _from_table(path: Path, target: Target, columns: Columns) -> tuple[np.ndarra
     )
     bookkeeping = {*chain, *draw, *(name for name in spare if name.endswith("__"))}
     names, notes = [name for name in table.columns if name not in bookkeeping], []
+    if table.has_header and columns is None and set(target.coordinates) <= set(names):
+        text = [name for name in spare if name in names and not any(map(is_number, table.cells[name]))]
+        names = [name for name in names if name not in text]
+        notes = [f"The column '{name}' of {path.name} holds no number, and was left out." for name in text]
     if table.has_header or columns is not None:
-        names, notes = match_columns(names, target, columns, path.name)
+        names, remarks = match_columns(names, target, columns, path.name)
+        notes += remarks
     elif len(names) != target.dim:
         raise InputError(
             f"{path.name} has {len(names)} columns, but {target.name} has dim = {target.dim}. Each row "

@@ -13,8 +13,7 @@ from langevin_bench.kernels.integrators import Leapfrog, ProxBeforeNoise
 from langevin_bench.sampling.chains import prepare
 from langevin_bench.targets import Target
 
-UNADJUSTED_DIVISOR = 20
-
+_UNADJUSTED_DIVISOR = 50
 _ROWS, _CHAINS = 6, 8
 _COARSE = np.geomspace(1e-4, 10, _ROWS)
 _SHIFT = 1e5
@@ -52,7 +51,7 @@ def tune_step(
 
     With Metropolis it is the largest step on a grid whose acceptance rate reaches the aim (0.7 for HMC, 0.57
     with a drift, 0.25 to 0.45 without) and at which no pilot chain stalls. An unadjusted chain shows no sign
-    of its bias, so it gets a twentieth of MALA's step: on N(0, 1), ULA's sd is then about 2% too large.
+    of its bias, so it gets a fiftieth of MALA's step: on N(0, 1), ULA's sd is then about 1% too large.
 
     `settings` go to `prepare`: `start`, `dtype` and `noise`. If no step works, `UnsupportedError` is raised.
     """
@@ -79,9 +78,9 @@ def tune_step(
     if piloted is algorithm:
         reason = f"h = {step:.2g} was tuned on pilot runs of another seed, which accepted {rate:.0%}."
     else:
-        step /= UNADJUSTED_DIVISOR
+        step /= _UNADJUSTED_DIVISOR
         reason = (
-            f"h = {step:.2g} is a cautious choice, 1/{UNADJUSTED_DIVISOR} of the step tuned for "
+            f"h = {step:.2g} is a cautious choice, 1/{_UNADJUSTED_DIVISOR} of the step tuned for "
             f"{piloted.label}. A stable step is not an accurate one: some bias remains."
         )
     return TunedStep(float(f"{step:.2g}"), pilots.oracle_calls, reason)
@@ -128,7 +127,7 @@ class _Pilots:
 
     def _settings(self) -> dict[str, Any]:
         """A start with a row for each chain of the real run is cut or repeated to fit the pilot."""
-        start = self.settings.get("start")
+        start: Any = self.settings.get("start")
         if np.ndim(start) == 0 or np.shape(start) == (self.target.dim,):
             return self.settings
         points = np.reshape(start, (-1, self.target.dim))
