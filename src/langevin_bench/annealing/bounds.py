@@ -51,7 +51,7 @@ def no_worse(path: FinitePath) -> float:
 
 
 def weight_range(path: FinitePath) -> float:
-    """log(N / ESS) <= 2 log cosh(S / 2) in every sample, with S = sum O_t, for any moves and plain weights."""
+    """log(N / ESS) <= 2 log cosh(S / 2) in every sample, with S = sum O_t, under plain weights."""
     _require(not (path.backward or np.any(path.log_closing)), "range", "plain weights")
     half = _oscillations(path).sum() / 2
     return float(2 * (np.logaddexp(half, -half) - math.log(2)))
