@@ -75,7 +75,7 @@ def test_hard_targets_are_close_or_flagged_without_their_answer(name, log_z):
 
 @pytest.mark.parametrize(
     ("name", "z", "excess", "particles"),
-    [("neal_unimodal", 2.480502e-4, 1.10, 2048), ("neal_bimodal", 7.441506e-4, 35, 4096)],
+    [("neal_unimodal", 2.480502e-4, 1.10, 2048), ("neal_bimodal", 7.441506e-4, 35, 20_480)],
 )
 def test_neals_set_up(name, z, excess, particles):
     betas = np.concatenate([np.linspace(0, 0.01, 41), np.geomspace(0.01, 1, 161)[1:]])
@@ -91,5 +91,5 @@ def test_neals_set_up(name, z, excess, particles):
     )
     w = np.exp(result.log_weights) / z
     assert abs(w.mean() - 1) < 4 * w.std() / math.sqrt(particles)
-    # The expected value is itself from 20,000 runs.
+    # The expected value is itself from 20,000 runs. With a rare mode, far fewer understate the sd of w^2.
     assert abs(np.mean(w**2) - 1 - excess) < 4 * np.std(w**2) * math.sqrt(1 / particles + 1 / 20_000)
