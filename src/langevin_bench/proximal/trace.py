@@ -1,0 +1,129 @@
+"""The mean active trace B_ref, and the mean curvature of the smoothed potential V = f + g_lam."""
+
+import math
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from langevin_bench.arguments import positive_numbers, whole_number
+from langevin_bench.errors import InputError, UnsupportedError
+from langevin_bench.estimate import Estimate
+from langevin_bench.precision import in_float64
+from langevin_bench.proximal.averages import Integral, SmoothedDraws, integrate_coordinates
+from langevin_bench.proximal.flats import chance_of_flat, flat_intervals, penalised_part
+from langevin_bench.targets import Energy, Target
+from langevin_bench.targets.structure import structure
+
+_SIZE = 8192
+_NOISES_PER_DRAW = 16
+
+
+@in_float64
+def active_trace(
+    target: Target, smoothing: float, step_size: float, *, size: int = _SIZE, seed: int = 0
+) -> Estimate:
+    """B_ref of Xin and Zhang (arXiv 2608.13467): the mean trace of the Hessian of the penalty's envelope.
+
+    B_ref = E a_lam(X - h grad V(X) + sqrt(2t) xi), with X ~ pi_lam, t ~ U(0, h) and xi ~ N(0, I).
+    It counts what the prox flattens; `sample(..., support=True)` counts what it leaves non-zero.
+
+    For the l1, piecewise-linear and box penalties, t and xi are integrated out in closed form. If the target
+    is separable too, so is X, by quadrature, and `.stderr` is that quadrature's error. Otherwise X ranges
+    over `size` reference draws, never over a chain of MYULA.
+    """
+    lam, h = _checked_smoothing(target, smoothing), _one_number("step size", step_size)
+    size, seed = whole_number("size", size, 2), whole_number("seed", seed, 0)
+    penalty, count = penalised_part(target)
+    if penalty is None or penalty.lipschitz(count) == 0:
+        return Integral(0.0, 0.0)
+    intervals = flat_intervals(penalty, lam)
+    if intervals is not None and _by_quadrature(target):
+        hints = intervals.reshape(-1, 1) + math.sqrt(2 * h) * np.arange(-4, 5)
+        return integrate_coordinates(
+            target, lam, lambda x, slope: chance_of_flat(x - h * slope, intervals, h) / lam, hints.ravel()
+        )
+    draws = SmoothedDraws.of(target, lam, size, seed)
+    centres = draws.points - h * np.asarray(_gradients(target.energy, draws.points, lam))
+    if intervals is not None:
+        return draws.mean(chance_of_flat(centres[:, :count], intervals, h).sum(axis=1) / lam)
+    rng, total = np.random.default_rng([seed, *b"active trace"]), np.zeros(size)
+    for stratum in range(_NOISES_PER_DRAW):
+        times = h * (stratum + rng.random((size, 1))) / _NOISES_PER_DRAW
+        total += _traces(
+            target.energy, centres + np.sqrt(2 * times) * rng.standard_normal(centres.shape), lam
+        )
+    return draws.mean(np.asarray(total) / _NOISES_PER_DRAW)
+
+
+@in_float64
+def mean_square_gradient(target: Target, smoothing: float, *, size: int = _SIZE, seed: int = 0) -> Estimate:
+    """E |grad V(X)|^2 for X ~ pi_lam."""
+    lam = _checked_smoothing(target, smoothing)
+    if _by_quadrature(target):
+        edges = np.ravel(flat_intervals(target.energy.penalty, lam))  # type: ignore[arg-type]
+        return integrate_coordinates(target, lam, lambda _, slope: slope**2, edges)
+    draws = SmoothedDraws.of(target, lam, size, seed)
+    return draws.mean(np.sum(np.asarray(_gradients(target.energy, draws.points, lam)) ** 2, axis=1))
+
+
+@in_float64
+def mean_curvature(target: Target, smoothing: float, *, size: int = _SIZE, seed: int = 0) -> Estimate:
+    """E (trace Hess f + a_lam)(X) for X ~ pi_lam. By parts, it equals `mean_square_gradient`."""
+    lam = _checked_smoothing(target, smoothing)
+    if target.constants.get("smoothness_f", 2) < 2:
+        raise UnsupportedError(f"The smooth part of {target.name} has kinks, so it has no Hessian.")
+    quadratic = structure(target).smooth_part.quadratic
+    intervals = flat_intervals(target.energy.penalty, lam)
+    if quadratic is not None and intervals is not None and _by_quadrature(target):
+        trace = np.sum(quadratic.matrix if quadratic.matrix.ndim == 1 else np.diag(quadratic.matrix))
+
+        def flat(x: np.ndarray, _: np.ndarray) -> np.ndarray:
+            return np.sum((intervals[:, :1] < x) & (x < intervals[:, 1:]), axis=0) / lam
+
+        active = integrate_coordinates(target, lam, flat, np.append(intervals, intervals.mean(axis=1)))
+        return Integral(float(trace) + active.value, active.stderr)
+    draws = SmoothedDraws.of(target, lam, size, seed)
+    return draws.mean(
+        np.asarray(_laplacians(target.energy, draws.points) + _traces(target.energy, draws.points, lam))
+    )
+
+
+def _by_quadrature(target: Target) -> bool:
+    return flat_intervals(target.energy.penalty, 1.0) is not None and structure(target).separable is not None
+
+
+def _one_number(name: str, value: float) -> float:
+    numbers = positive_numbers(name, value)
+    if np.ndim(value):
+        raise InputError(f"The {name} must be one number, not {value!r:.60}.")
+    return float(numbers[0])
+
+
+def _checked_smoothing(target: Target, smoothing: float) -> float:
+    if not isinstance(target, Target):
+        raise InputError(f"The target must come from lb.load_target(name), not be {target!r:.60}.")
+    lam = _one_number("smoothing", smoothing)
+    if (penalty := target.energy.penalty) is not None and not penalty.convex:
+        raise UnsupportedError(
+            f"The {penalty.kind} penalty is not convex, so it has no prox or active trace."
+        )
+    return lam
+
+
+@jax.jit
+def _gradients(energy: Energy, points: Array, smoothing: float) -> Array:
+    return jax.vmap(lambda x: energy.envelope_gradient(x, smoothing))(points)
+
+
+@jax.jit
+def _traces(energy: Energy, points: Array, smoothing: float) -> Array:
+    if (penalty := energy.penalty) is None:
+        return jnp.zeros(len(points))
+    return jax.vmap(lambda x: penalty.active_trace(x, smoothing))(points)
+
+
+@jax.jit
+def _laplacians(energy: Energy, points: Array) -> Array:
+    return jax.lax.map(lambda x: jnp.trace(jax.jacfwd(energy.smooth.gradient)(x)), points, batch_size=32)
