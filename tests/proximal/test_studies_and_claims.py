@@ -1,0 +1,130 @@
+import numpy as np
+import pytest
+
+import langevin_bench as lb
+from langevin_bench.config.budget import Budget
+from langevin_bench.config.compose import compose
+from langevin_bench.config.study import Planner
+from langevin_bench.experiments.cell import join, lead_with
+from langevin_bench.experiments.study import build_study
+from langevin_bench.experiments.support import support_along
+from langevin_bench.reports import figure_files, table_files
+
+SCAD = {"name": "gaussian_l1", "penalty": {"kind": "scad"}, "label": "SCAD"}
+SMALL = {"name": "sparse_regression", "dim": 24, "params": {"rows": 12, "nonzero": 3}}
+
+
+def study(name, **overrides):
+    """The study's tables, and the names of the figures that they draw."""
+    kind = build_study(compose("study", name, overrides, None))
+    cells = kind.cells(Planner(Budget(seeds=2, chains=1, length=1)))
+    tables = kind.tables(
+        join(
+            {part: lead_with(table, **cell.tags) for part, table in cell.compute().items()} for cell in cells
+        )
+    )
+    assert len(kind.summary(tables))
+    return tables, {
+        file for file in figure_files(name, name, table_files(name, name, tables)) if "png" in file
+    }
+
+
+def test_moreau_splits_the_error_and_shows_refusals_as_skipped():
+    tables, figures = study(
+        "moreau",
+        targets=["gaussian_l1", {"name": "box_gaussian", "dim": 1, "label": "Box"}, SCAD],
+        algorithms=["myula", "sgula", "psgla"],
+        smoothings=[0.1],
+        step_sizes=[0.04],
+    )
+    row, bias = tables["moreau"].iloc[0], tables["bias"].iloc[0]
+    assert (row.discretisation, bias.bias, row.b_ref) == pytest.approx((0.0227, 0.00125, 1.54), rel=3e-3)
+    assert row.discretisation - bias.bias <= row.total <= row.discretisation + bias.bias
+    assert bias.bias_bound == 0.025
+    assert row.discretisation_bound**2 == pytest.approx((4 / 0.96 + 2 + 2 * row.b_ref) * 0.04 + 0.08)
+    reasons = tables["skipped"].dropna(subset="algorithm").set_index(["target_label", "algorithm"]).reason
+    assert sorted(reasons.index) == [("Box", "sgula"), ("SCAD", "myula"), ("SCAD", "psgla")]
+    assert "box penalty has no subgradient" in reasons["Box", "sgula"]
+    assert "scad penalty has no prox" in reasons["SCAD", "psgla"]
+    assert figures == {"moreau.png", "moreau_algorithms.png"}
+
+
+def test_active_trace_fits_the_three_exponents():
+    tables, figures = study(
+        "active_trace",
+        targets=["gaussian_l1", SCAD],
+        smoothings=[0.001, 0.1],
+        cost={"accuracies": [0.1, 0.05, 0.025, 0.0125, 0.00625]},
+    )
+    traces, fits = tables["active_trace"], tables["exponents"].set_index("curve")
+    assert ((traces.b_ref < traces.bound) & (traces.bound < traces.worst_case)).all()
+    assert fits.exponent[["needed", "promised", "worst_case"]].tolist() == pytest.approx([1, 2, 3], abs=0.05)
+    assert fits.low["needed"] <= 1 <= fits.high["needed"]
+    assert set(tables["skipped"].target_label) == {"SCAD"}
+    assert figures == {"active_trace.png", "active_trace_cost.png"}
+
+
+def test_sparse_measures_recovery_support_and_work():
+    tables, figures = study(
+        "sparse",
+        targets=["gaussian_l1", SCAD],
+        algorithms=["skrock"],
+        relative_steps=[0.01, 1000],
+        gradient_calls=1024,
+        recovery={"target": SMALL, "weights": [1, 100], "algorithms": ["psgla", "ula"], "steps": 1000},
+    )
+    errors = tables["sparse"]
+    assert errors[errors.diverged_share > 0].error.isna().all()
+    assert errors.diverged_share.max() == 1
+    best = errors[errors.best]
+    assert (best.diverged_share == 0).all()
+    assert best.error.iloc[-1] < 0.1 < best.error.iloc[0]
+    assert tables["recovery"].true_size.tolist() == [3, 3]
+    chains = tables["chains"]
+    assert not chains.mixed[0]
+    assert chains.saved_share[0] < 0.01 < 0.1 < chains.saved_share[1]
+    assert set(tables["skipped"].algorithm) == {"skrock", "ula"}
+    assert figures == {"sparse.png", "sparse_recovery.png", "sparse_support.png"}
+
+
+def test_the_support_size_counts_the_prox_output():
+    target, settings = lb.load_target("gaussian_l1", dim=5), {"step_sizes": [0.3], "chains": 8, "steps": 40}
+    run = lb.sample(
+        target, lb.load_algorithm("prox_gradient"), thin=1, checkpoints=[10, 40], support=True, **settings
+    )
+    sizes = np.sum(np.abs(0.7 * run.draws[0, 0]) > 0.3, axis=-1)
+    table = support_along(run, 0)
+    assert table.support.tolist() == pytest.approx([sizes[:, :10].mean(), sizes[:, 10:].mean()])
+    assert table.share.iloc[-1] == pytest.approx(sizes.mean() / 5)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "active_trace_l1",
+        "smoothing_bias_w2",
+        "smoothing_bias_kl",
+        "mean_curvature_bound",
+        "myula_explicit_bound",
+        "myula_least_constant",
+    ],
+)
+def test_a_bound_holds_and_fails_once_tightened_past_its_slack(name):
+    bound = compose("claim", name, {}, None).values["at_most"]
+    found = lb.verify(name, targets=["gaussian_l1"])
+    assert found.verdict == "holds"
+    for factor, verdict in ((0.999, "holds"), (1.001, "violated")):
+        tighter = f"({bound}) / {factor * found.slack}"
+        assert lb.verify(name, targets=["gaussian_l1"], at_most=tighter).verdict == verdict
+
+
+def test_the_least_constant_just_fits():
+    least = 8 / lb.verify("myula_least_constant", targets=["gaussian_l1"]).slack
+    for factor, verdict in ((1.001, "holds"), (0.999, "violated")):
+        floor = f"{factor * least} * ((tau_f + G**2 + b_ref) * h + (d * h / smoothing)**2) / m"
+        bound = f"exp(-m * h * k / 2) * phi_start + {floor}"
+        assert lb.verify("myula_explicit_bound", targets=["gaussian_l1"], at_most=bound).verdict == verdict
+
+
+def test_the_bounds_do_not_apply_to_a_constraint():
+    assert lb.verify("smoothing_bias_kl", targets=["box_gaussian"]).verdict == "not_applicable"
