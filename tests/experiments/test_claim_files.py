@@ -24,7 +24,7 @@ BOUNDS = [
 
 def first_case(config):
     """The pipeline runs every case; one is enough to show that the check has teeth."""
-    values = config.values | {key: config.values[key][:1] for key in ("targets",)}
+    values = config.values | {"targets": config.values["targets"][:1]}
     if "dim" in values.get("grid", {}):
         values["grid"] = values["grid"] | {"dim": values["grid"]["dim"][:1]}
     ((_, claim, points),) = measured_claims(measure_claim(replace(config, values=values), PLANNER))
@@ -47,8 +47,9 @@ def test_a_bound_tightened_past_its_slack_is_violated(name):
     assert judgement.verdict == "holds"
     tightest, bound = judgement.decisive, statement.condition.value.text
     upward = statement.condition.relation == "at_least"
-    noisy = any(found.noisy or found.kind != "exact" for found in tightest.point.measured.values())
-    if noisy or not (tightest.bound > 0 and math.isfinite(tightest.slack)):
+    ends = (found.interval(0.01) for found in tightest.point.measured.values())
+    wide = any(not math.isclose(low, high, rel_tol=1e-4) for low, high in ends)
+    if wide or not (tightest.bound > 0 and math.isfinite(tightest.slack)):
         gap = (tightest.high if upward else tightest.low) - tightest.bound
         tighter = f"({bound}) + {1.5 * gap}"
     else:

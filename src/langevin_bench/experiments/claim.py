@@ -10,6 +10,7 @@ import pandas as pd
 from langevin_bench import syntax
 from langevin_bench.claims import Condition, Order, Statement
 from langevin_bench.claims.grid import Grid
+from langevin_bench.config.budget import Budget
 from langevin_bench.config.claim import ClaimSchema
 from langevin_bench.config.claim_names import CONSTANTS
 from langevin_bench.config.compose import Config, validate
@@ -81,7 +82,7 @@ def claim_cells(config: Config, planner: Planner) -> Iterator[Cell]:
         "grid": list(claim.grid.items()),
         "order_in": statement.order and statement.order.axis,
         "settings": {**claim.quantity.settings, **spec.settings},
-        "budget": planner.budget.model_dump(),
+        "budget": _at_least_as_stated(planner.budget).model_dump(),
         "code": code_digest(claim.quantity.measure.__module__),
     }
     for (configs, names), start in itertools.product(cases, spec.starts):
@@ -93,6 +94,11 @@ def claim_cells(config: Config, planner: Planner) -> Iterator[Cell]:
             yield replace(
                 cell, tags={"claim": config.name, "target": names["target"], "dim": cell.tags["dim"]}
             )
+
+
+def _at_least_as_stated(budget: Budget) -> Budget:
+    """A claim states the sampling that decides it. With less, its verdict would only be `unresolved`."""
+    return Budget(seeds=max(budget.seeds, 4), chains=max(budget.chains, 1), length=max(budget.length, 1))
 
 
 def _cases(claim: Claim, planner: Planner) -> Iterator[tuple[dict[str, Config], dict[str, str]]]:

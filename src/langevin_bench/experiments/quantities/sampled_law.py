@@ -35,7 +35,7 @@ class SampledLaws:
         rate = m if (m := target.constants.get("m", 0)) > 0 else 1.0
         settled = math.ceil(case.settings["time"] / (rate * at["h"]))
         self.iteration = {k: settled if math.isinf(k) else int(k) for k in steps}
-        most = case.settings["work"] * case.budget.length / (self.chains * target.dim)
+        most = case.settings["work"] * max(case.budget.chains, 1) / (self.chains * target.dim)
         self.checkpoints = sorted({0, *(k for k in self.iteration.values() if k <= most)})
         self.positions = self._run(case.algorithm_at(at), start)
 

@@ -16,7 +16,8 @@ class Kind(Study):
     claims: Literal["all"] | list[Choice] = "all"
 
     def cells(self, planner: Planner) -> Iterator[Cell]:
-        for config in planner.configs("claim", self.claims):
+        configs = planner.configs("claim", self.claims)
+        for config in planner.budget.thin_grid(configs) if self.claims == "all" else configs:
             yield from claim_cells(config, planner)
 
     def analyze(self, measured: Tables) -> Tables:
