@@ -77,8 +77,10 @@ def test_the_latex_compiles(folder):
 
 
 def test_list_has_the_quantities_and_variables(capsys):
-    assert main(["list", "quantity"]) == 0
-    assert {"w2", "coupling_gap", "w2_start,", "log_sobolev"} <= set(capsys.readouterr().out.split())
+    assert main(["list"]) == 0
+    assert {"tamed_tv_order", "w2", "coupling_gap", "w2_start,", "log_sobolev"} <= set(
+        capsys.readouterr().out.split()
+    )
 
 
 def test_convergence_draws_the_bounds_of_the_claim_files(tmp_path):

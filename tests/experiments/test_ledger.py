@@ -96,6 +96,12 @@ def test_points_beyond_the_assumptions_are_counted(verify):
     assert "Left out 3" in result.report
 
 
+def test_a_schedule_is_tested_at_finite_steps_only(verify):
+    result = verify(algorithms=[{"name": "ula", "schedule": "h / sqrt(1 + k)"}], grid={"h": [0.5]}, at_most=4)
+    assert result.verdict == "holds"
+    assert "Left out 1: a step that changes with k" in result.report
+
+
 def test_an_algorithm_that_cannot_serve_the_target_is_not_applicable(verify):
     result = verify(targets=["box_gaussian"], grid=STATIONARY, at_most=1)
     assert result.verdict == "not_applicable"
@@ -200,6 +206,7 @@ def test_behaviour_against_closed_forms(verify):
         ({"at_most": 1, "quantity": "W2"}, "no quantity 'W2'"),
         ({"at_most": 1, "grid": {"levels": [3]}}, "no grid axis 'levels'"),
         ({"at_most": 1, "grid": {"h": [-1]}}, "positive numbers"),
+        ({"at_most": 1, "grid": {"k": [0.5]}}, "counts steps"),
         ({"at_most": 1, "grid": {"dim": [1.5]}}, "whole numbers"),
         ({"at_most": 1, "settings": {"chain": 9}}, "Did you mean 'chains'"),
         ({"at_most": 1, "settings": {"chains": "many"}}, "positive number"),

@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -134,7 +134,7 @@ class Point:
         stored = json.loads(text)
 
         def end(found: dict[str, Any] | None) -> End | None:
-            return End(**found | {"replicates": tuple(found["replicates"])}) if found else None
+            return replace(End(**found), replicates=tuple(found["replicates"])) if found else None
 
         measured = {
             name: Measurement(**found | {"low": end(found["low"]), "high": end(found["high"])})

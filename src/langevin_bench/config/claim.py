@@ -88,6 +88,10 @@ class ClaimSchema(Schema):
                     raise InputError(f"grid.{axis} takes numbers and formulas, not {value!r}.")
                 if not isinstance(value, str) and not (value >= 0 if axis == "k" else value > 0):
                     raise InputError(f"grid.{axis} takes positive numbers, not {value!r}.")
+                if axis == "k" and isinstance(value, float) and value % 1 > 0:
+                    raise InputError(
+                        f"grid.k counts steps, so it cannot be {value}. For a time t, write t / h."
+                    )
                 syntax.parse(str(value))
         return self
 

@@ -1,5 +1,6 @@
 """Measuring one case of a claim: one target, algorithm and start, over the grid."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -70,6 +71,8 @@ def _points(
     bound: dict[tuple[Any, ...], dict[str, float] | str] = {}
     for at, place in layout.points(known):
         here, reason = read, unmet(layout.requires, read | at)
+        if case.algorithm.scheme.schedule and at.get("k") == math.inf:
+            reason = "a step that changes with k has no stationary law"
         if has_algorithm and "h" in at and not reason:
             if (step := (at["h"], at.get("smoothing"))) not in bound:
                 bound[step] = _bind(case, at)

@@ -40,7 +40,7 @@ def to_latex(claims: pd.DataFrame) -> bytes:
     ragged = r">{\raggedright\arraybackslash}p"
     lines = [
         r"% Needs \usepackage{array,longtable} and \usepackage[T1]{fontenc}.",
-        rf"\begin{{longtable}}{{@{{}}{ragged}{{0.33\linewidth}}{ragged}{{0.21\linewidth}}lrr@{{}}}}",
+        rf"\begin{{longtable}}{{@{{}}{ragged}{{0.31\linewidth}}{ragged}{{0.21\linewidth}}lrr@{{}}}}",
         r"\hline Statement & Source & Verdict & Slack & $k = \infty$ \\ \hline \endhead",
         r"\hline \endfoot",
     ]

@@ -46,3 +46,10 @@ def _print_quantities() -> None:
 
 def _lines(words: Iterable[str]) -> str:
     return textwrap.fill(", ".join(words), 44)
+
+
+def _describe(group: str, config_dir: Path | None) -> Iterator[tuple[str, str]]:
+    for name, path in available(group, config_dir).items():
+        values = read_alone(path)
+        text = next((values[key] for key in ("description", "statement", "label") if values.get(key)), "")
+        yield name, f"Negative control. {text}" if values.get("control") else text

@@ -16,6 +16,7 @@ from langevin_bench.experiments.stationary import has_settled
 from langevin_bench.experiments.truth import shared_reference
 from langevin_bench.kernels import Algorithm, Scheme
 from langevin_bench.sampling import sample
+from langevin_bench.targets import Target
 
 _FEWEST_CHAINS = 512
 _MALA = Algorithm(Scheme(metropolis=True), name="mala")
@@ -27,7 +28,7 @@ class SampledLaws:
 
     def __init__(self, case: Case, at: At, steps: Collection[float], start: Any) -> None:
         self.case, self.at = case, at
-        target = case.target
+        target: Target = case.target
         if target.period:
             raise UnsupportedError(f"No exact law applies, and {target.name} is on a circle.")
         asked = case.budget.scale_chains(case.settings["chains"])
