@@ -54,7 +54,7 @@ class Batch:
         """The part of this batch that belongs to one of its seeds."""
         seeds = self.seeds[[index]]
         size = min(len(self.tiles[0].seed_index), math.ceil(self.chains / tiles.workers()))
-        split = tiles.split(seeds, self.chains, len(self.kernels.h), self.target.dim, size)
+        split = tiles.split(seeds, self.chains, size)
         return replace(self, seeds=seeds, start=self.start.of_seed(index), tiles=split)
 
     @in_float64
@@ -130,8 +130,9 @@ def prepare(
     source.require_addresses(chains)
     start = Start.of(start, target, (rows, len(seed_array), chains, target.dim))
 
-    size = None if tile_size is None else whole_number("tile_size", tile_size, most=len(seed_array) * chains)
-    split = tiles.split(seed_array, chains, rows, target.dim, size)
+    total = len(seed_array) * chains
+    size = tiles.best_size(target, total, rows) if tile_size is None else tile_size
+    split = tiles.split(seed_array, chains, whole_number("tile_size", size, most=total))
     if timeline.thin:
         per_draw = rows * len(split[0].seed_index) * target.dim
         program = program._replace(draws_per_call=max(_DRAW_BUFFER_NUMBERS // per_draw, 1))

@@ -93,7 +93,7 @@ def coupled_gap(
         gaps = run(source, *kernels, tile.lanes, starts[0], engine.square_limit(starts), np.int32(steps))
         squares[tile.place] = np.asarray(gaps)[: tile.count]
 
-    tiles.run_tiles(work, tiles.split(seed_array, chains, 2, target.dim))
+    tiles.run_tiles(work, tiles.split(seed_array, chains, tiles.best_size(target, len(squares), 2)))
     return CoupledGap(squares.reshape(len(seed_array), chains))
 
 

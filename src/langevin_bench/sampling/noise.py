@@ -108,11 +108,12 @@ class NoiseSource:
                 row = (top + jnp.arange(rows, dtype=jnp.int32))[:, None, None]
                 return _join(*random.philox(lanes.seed[:, None], row, address))
 
-            bits = jnp.zeros((rows, lanes.seed.size, width), jnp.uint64)
-            if width:
-                # The branch is always taken. It stops XLA from fusing the generator with what follows,
-                # into one loop that is too long to pipeline.
-                bits = lax.cond(top >= 0, generate, lambda: bits)
+            def blank() -> Array:
+                return jnp.zeros((rows, lanes.seed.size, width), jnp.uint64)
+
+            # The first branch is always taken. It stops XLA from fusing the generator with what follows,
+            # into one loop that is too long to pipeline.
+            bits = lax.cond(top >= 0, generate, blank) if width else blank()
             words = bits.astype(jnp.uint32), (bits >> 32).astype(jnp.uint32)
             if self.precise:
                 return double(*words)

@@ -16,11 +16,13 @@ import psutil
 from langevin_bench.errors import InputError
 from langevin_bench.precision import in_float64
 from langevin_bench.sampling.noise import Lanes
+from langevin_bench.targets import Target
 
 _CPU_TILE_NUMBERS = 2**13
 _ACCELERATOR_TILE_NUMBERS = 2**24
 _SMALLEST_USEFUL_TILE = 2**8
-_MATRIX_PRODUCT_ROWS = 64
+_LARGE_MATRIX = 2**12
+_MATRIX_PRODUCT_ROWS = 256  # A product with a large matrix runs near its peak rate from this many rows.
 _SHORTEST_LIBRARY_SUM = 12  # XLA's library call for a sum costs more than it saves on fewer terms.
 
 
@@ -44,10 +46,9 @@ def workers() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def split(seeds: np.ndarray, chains: int, rows: int, dim: int, size: int | None = None) -> list[Tile]:
-    """Tiles over all (seed, chain) pairs in order, where each chain is run at `rows` step sizes."""
+def split(seeds: np.ndarray, chains: int, size: int) -> list[Tile]:
+    """Tiles of `size` over all (seed, chain) pairs, in order."""
     total = len(seeds) * chains
-    size = size or _tile_size(total, rows, dim)
     tiles = []
     for first in range(0, total, size):
         seed_index, chain = np.divmod(np.minimum(np.arange(first, first + size), total - 1), chains)
@@ -56,9 +57,12 @@ def split(seeds: np.ndarray, chains: int, rows: int, dim: int, size: int | None 
     return tiles
 
 
-def _tile_size(total: int, rows: int, dim: int) -> int:
+def best_size(target: Target, total: int, rows: int) -> int:
+    """The size of tile for `total` chains that each run at `rows` step sizes."""
+    dim, data = target.dim, jax.tree.leaves(target.energy)
+    has_matrix = any(np.ndim(leaf) == 2 and np.size(leaf) >= _LARGE_MATRIX for leaf in data)
     numbers = _CPU_TILE_NUMBERS if jax.default_backend() == "cpu" else _ACCELERATOR_TILE_NUMBERS
-    largest = max(numbers // (rows * dim), math.ceil(_MATRIX_PRODUCT_ROWS / rows))
+    largest = max(numbers // (rows * dim), math.ceil(_MATRIX_PRODUCT_ROWS / rows) if has_matrix else 1)
     useful = min(workers(), max(total * rows * dim // _SMALLEST_USEFUL_TILE, 1))
     return math.ceil(total / (useful * math.ceil(total / largest / useful)))
 

@@ -36,6 +36,11 @@ class Target:
     name: str
     model: DataModel | None
 
+    label: str
+    coordinates: tuple[str, ...]
+    period: float | None
+    start: dict[str, Any] | None
+
     def __init__(
         self,
         dim: int,
