@@ -44,7 +44,7 @@ def _panels(
     for panel, (key, rows) in zip(axes, shown, strict=True):
         draw_panel(panel, rows)
         lines = [rows.target_label.iloc[0]] if summary.target.nunique() > 1 else []
-        lines += [": ".join(key[1:])] if len(summary) > 1 or len(key) < 3 else [key[2]]
+        lines += [": ".join(key[1:])] if len(summary) > 1 or len(key) < 3 or len(shown) == 1 else [key[2]]
         case = cases.loc[key[:2]]
         lines += [
             f"{100 * s:.3g}% {fault}" for fault in ("diverged", "stuck") if (s := case[f"{fault}_share"])
