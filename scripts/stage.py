@@ -1,5 +1,6 @@
 """The stages of dvc.yaml: python scripts/stage.py STAGE [STUDY]. Each imports only what it needs."""
 
+import hashlib
 import shutil
 import sys
 from pathlib import Path
@@ -87,7 +88,7 @@ def _publish(folder: Path, files: dict[str, bytes], marker: str) -> None:
     for stale in folder.iterdir():
         if stale.name not in files:
             stale.unlink()
-    write_atomically(WORK / "done" / marker, f"{marker}\n".encode())
+    write_atomically(WORK / "done" / marker, hashlib.sha256(b"".join(files.values())).hexdigest().encode())
 
 
 if __name__ == "__main__":

@@ -20,7 +20,9 @@ def build_algorithm(config: Config) -> Algorithm:
             drift=spec.drift,
             subgradient=spec.subgradient,
             taming=None if spec.taming is None else Formula(spec.taming),
-            running_quantile=spec.running_quantile and RunningQuantile(**dict(spec.running_quantile)),
+            running_quantile=RunningQuantile(**dict(spec.running_quantile))
+            if spec.running_quantile
+            else None,
             integrator=_integrator(spec, config),
             metropolis=spec.metropolis,
             schedule=None if spec.schedule.strip() == "h" else Formula(spec.schedule),

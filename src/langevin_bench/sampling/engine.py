@@ -32,8 +32,8 @@ class Chain(NamedTuple):
     state: State
     watch: Array
     """The largest squared drift so far, or -1 - k once diverged at k. Two arrays would take two passes."""
-    accepted: Array | None
-    invalid: Array | None
+    accepted: Any
+    invalid: Any
     moments: Moments | None
     support: Array | None
 

@@ -1,6 +1,7 @@
 """Where chains start."""
 
 import functools
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -83,7 +84,7 @@ def _dispersed(energy: Energy, lanes: Lanes, mean: Array, sd: Array) -> Array:
         number, x, settled = search
         fresh = mean + sd * (4 * source.at(lanes, Stream.START, number).uniform - 2)
         if energy.penalty is not None and energy.penalty.convex:
-            fresh = jax.vmap(energy.prox, (0, None))(fresh, jnp.finfo(float).tiny)
+            fresh = jax.vmap(energy.prox, (0, None))(fresh, sys.float_info.min)
         x = jnp.where(settled[:, None], x, fresh)
         return number + 1, x, jnp.isfinite(jax.vmap(energy.value)(x))
 

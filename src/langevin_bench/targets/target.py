@@ -37,6 +37,7 @@ class Target:
     model: DataModel | None
 
     label: str
+    notes: tuple[str, ...]
     coordinates: tuple[str, ...]
     period: float | None
     start: dict[str, Any] | None
