@@ -54,7 +54,7 @@ def draw_exact(axes: Axes, rows: pd.DataFrame, x: str, **look: Any) -> None:
         rows[x], rows.value.where(rows.value > 3 * rows.error), linestyle="--" if conditional else "-", **look
     )
     if conditional:
-        axes.plot([], [], label="Conditional on survival", **_KEY | {"linestyle": "--"})
+        axes.plot([], [], label="Conditional on survival", color=style.GREY, linestyle="--", gid="key")
 
 
 def order_text(fit: pd.Series) -> str:

@@ -48,8 +48,8 @@ def _draw_map(axes: Axes, rows: pd.DataFrame, algorithms: list[str]) -> None:
         ink = np.where(share[row, column] > 0.5, "white", colour)
         axes.scatter(column, row, c=ink, marker=marker, s=12, linewidths=0.8, zorder=3)
     axes.imshow(np.nan_to_num(image, nan=1).clip(0, 1), aspect="auto", interpolation="none")
-    for row in np.flatnonzero(np.isnan(image).all(axis=(1, 2))):
-        axes.text(0, row, "skipped", va="center", color=style.GREY)
+    for place in np.flatnonzero(np.isnan(image).all(axis=(1, 2))).tolist():
+        axes.text(0, place, "skipped", va="center", color=style.GREY)
     width = step_sizes.nunique()
     axes.hlines(np.arange(len(algorithms) + 1) - 0.5, -0.5, len(starts) - 0.5, color="white", linewidth=0.8)
     axes.vlines(np.arange(width, len(starts), width) - 0.5, -0.5, len(algorithms) - 0.5, "white", linewidth=4)

@@ -6,12 +6,12 @@ import zlib
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-import matplotlib as mpl
 import matplotlib.style
 import numpy as np
 import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 
 ONE_COLUMN, TWO_COLUMNS = 3.4, 7.0
 
@@ -41,7 +41,7 @@ _SETTINGS = {
     "pdf.fonttype": 42,
     "axes.spines.top": False,
     "axes.spines.right": False,
-    "axes.prop_cycle": mpl.rcsetup.cycler(color=PALETTE),
+    "axes.prop_cycle": cycler(color=PALETTE),
     "legend.frameon": False,
     "lines.linewidth": 1.1,
     "lines.markersize": 3.8,

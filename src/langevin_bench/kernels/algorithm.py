@@ -12,7 +12,7 @@ from langevin_bench.errors import InputError, UnsupportedError, suggestion
 from langevin_bench.formula import Formula
 from langevin_bench.kernels.integrators import Leapfrog
 from langevin_bench.kernels.kernel import Kernel, Scheme
-from langevin_bench.kernels.protocol import checked_cost, trace_step
+from langevin_bench.kernels.protocol import checked_cost, classes_in, trace_step
 from langevin_bench.precision import in_float64
 from langevin_bench.targets import Target
 
@@ -62,7 +62,9 @@ class Algorithm:
         `sweep` gives a parameter, or `smoothing`, its own value in each row.
         """
         h = positive_numbers("step sizes", step_sizes)
-        params = {name: np.full(h.shape, float(value)) for name, value in self.params.items()}
+        params: dict[str, np.ndarray] = {
+            name: np.full(h.shape, float(value)) for name, value in self.params.items()
+        }
         sweepable = [*params, *(["smoothing"] if self.scheme.drift == "moreau" else [])]
         for name, values in (sweep or {}).items():
             if name not in sweepable:
@@ -98,7 +100,8 @@ class Algorithm:
                 f"{self.name} ignores part of {target.name}."
             )
         try:
-            kernels = replace(kernels, scheme=replace(scheme, cost=checked_cost(kernels)))
+            bound = replace(scheme, cost=checked_cost(kernels), classes=classes_in(target.energy))
+            kernels = replace(kernels, scheme=bound)
             _trace.eval_shape(kernels, jax.ShapeDtypeStruct((target.dim,), float))
         except InputError as error:
             raise type(error)(f"{self.name} cannot sample {target.name}. {error}") from error.__cause__

@@ -206,4 +206,5 @@ class Leapfrog(Integrator):
             return pair[0] + length * momentum, momentum
 
         momentum = noise.normal[0] - length * drift / 2
-        return *lax.fori_loop(1, self.stages, leap, (x + length * momentum, momentum)), length
+        end, momentum = lax.fori_loop(1, self.stages, leap, (x + length * momentum, momentum))
+        return end, momentum, length

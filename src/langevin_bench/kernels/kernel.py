@@ -39,6 +39,8 @@ class Scheme:
     schedule: Formula | None = None
     cost: float | None = None
     """The integrator's oracle calls in a step, once the scheme is bound to a target."""
+    classes: tuple[type, ...] = ()
+    """The `classes_in` that target's energy."""
 
     def __post_init__(self) -> None:
         hamiltonian = isinstance(self.integrator, Leapfrog)
@@ -194,7 +196,7 @@ class Kernel:
             return State(x, self.evaluate(x)[1:])
         quantile = self.scheme.running_quantile
         memory = self.scheme.integrator.start(self.unadapted(), x, noise)
-        return State(x, memory, quantile and quantile.start(x.dtype))
+        return State(x, memory, quantile.start(x.dtype) if quantile else None)
 
     def step(self, state: State, noise: Noise, k: Array) -> tuple[State, Info]:
         """Iteration k, from the state after k steps to the next."""

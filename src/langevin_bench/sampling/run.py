@@ -64,7 +64,8 @@ class Run:
     def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "Run":
         fields: dict[str, Any] = dict(arrays)
         recorded = {name: fields.pop(name) for name in _HOW_TO_RECORD if name in fields}
-        return cls(**fields | {name: int(fields[name]) for name in ("steps", "burn_in")}, recorded=recorded)
+        fields.update({name: int(fields[name]) for name in ("steps", "burn_in")})
+        return cls(**fields, recorded=recorded)
 
     @classmethod
     def of_seeds(cls, runs: Sequence["Run"]) -> "Run":
