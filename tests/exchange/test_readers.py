@@ -4,7 +4,7 @@ import pytest
 import xarray
 
 import langevin_bench as lb
-from langevin_bench.output.draw_files import read_draws
+from langevin_bench.exchange.readers import read_draws
 
 DRAWS = np.random.default_rng(0).normal(size=(2, 6, 4))
 FLAT = DRAWS.reshape(-1, 4)

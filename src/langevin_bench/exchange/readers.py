@@ -13,9 +13,9 @@ import pandas as pd
 from langevin_bench.config.table import Table, read_table
 from langevin_bench.config.table_numbers import is_number
 from langevin_bench.errors import InputError
+from langevin_bench.exchange.columns import match_columns
+from langevin_bench.exchange.netcdf import GROUP, LIBRARY
 from langevin_bench.experiments.draws import LEAST_DRAWS, Draws
-from langevin_bench.output.draw_columns import match_columns
-from langevin_bench.output.draws import GROUP, LIBRARY
 from langevin_bench.targets import Target
 
 Columns = Sequence[str] | None

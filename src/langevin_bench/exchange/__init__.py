@@ -1,0 +1,1 @@
+"""Draws as files that other tools write and read."""
