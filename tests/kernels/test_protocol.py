@@ -1,5 +1,6 @@
 """A user's own integrator, from a file beside their configs."""
 
+import jax
 import numpy as np
 import pytest
 
@@ -7,6 +8,7 @@ import langevin_bench as lb
 from langevin_bench.config.compose import compose
 from langevin_bench.experiments.cell import Cell, build
 from langevin_bench.laws import NoExactLaw
+from langevin_bench.targets.penalties import L1, TotalVariation
 
 GAUSSIAN = lb.load_target("gaussian", dim=2, condition=4)
 HEADER = "import jax.numpy as jnp\nimport langevin_bench as lb\n\n"
@@ -86,6 +88,12 @@ def test_an_edit_invalidates_exactly_the_cells_that_used_it(tmp_path):
     (tmp_path / "counts.py").write_text("COST = 3")
     after, algorithm = state()
     assert (after[0] != before[0], after[1] == before[1], algorithm.cost(GAUSSIAN)) == (True, True, 3)
+
+
+def test_penalties_of_one_layout_never_share_compiled_code():
+    targets = [lb.Target(2, GAUSSIAN.energy.smooth, kind(1.0)) for kind in (L1, L1, TotalVariation)]
+    first, same, other = (jax.tree.structure(lb.load_algorithm("ula").kernel(t, 0.1)) for t in targets)
+    assert first == same != other
 
 
 def test_a_linear_step_with_a_vector_of_memory_has_its_exact_law(tmp_path):

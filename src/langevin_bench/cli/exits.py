@@ -6,6 +6,7 @@ from collections.abc import Callable
 from langevin_bench.errors import CellsFailedError, InputError
 
 UNEXPECTED_VERDICT, BAD_INPUT, FAILED, INTERRUPTED = 1, 2, 3, 130
+FAILED_CHECK = UNEXPECTED_VERDICT
 
 
 def exit_status(command: Callable[[], int | None]) -> int:

@@ -70,6 +70,16 @@ COMMANDS = {
         ("--out", "--config-dir"),
         ("--out results", "my_bound --config-dir my_conf", "my_bound grid.dim=[1,50] --config-dir my_conf"),
     ),
+    "check": Command(
+        "test a config before a long run: shapes, gradients, constants, and bias as h falls",
+        "KEY=VALUE",
+        ("--out", "--config-dir", "--data"),
+        (
+            "algorithm=sqrt_tamed --config-dir my_conf",
+            "target=my_well algorithm=tamed_sgula --config-dir my_conf",
+            "claim=my_bound study=my_bias --config-dir my_conf",
+        ),
+    ),
 }
 
 

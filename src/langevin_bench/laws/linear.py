@@ -126,6 +126,8 @@ def find_linear_step(kernel: Kernel, dim: int, uniform: float = 0.5) -> LinearSt
 
     probes = probing.probes(slots * dim, 128).reshape(-1, slots, dim)
     images, origin = step(probes), step(np.zeros((1, slots, dim)))
+    if not np.isfinite(origin).all():
+        return None
     if not probing.agree(step(-probes / 2), 1.5 * origin - images / 2, _size(probes, images, origin)).all():
         return None
     by_slot = (step(_LEVER * np.eye(slots)[:, :, None] * np.ones(dim)) - origin) / _LEVER
