@@ -70,6 +70,8 @@ def test_a_child_does_not_take_its_parents_label(tmp_path):
         ("taming: g\ntaming: 2 * g", "duplicate key"),
         ("label: [unclosed", "line 1"),
         ("- a list", "key: value"),
+        ("", "key: value"),
+        ("label: x\ntaming:\N{NO-BREAK SPACE}g\nmetropolis: true", "no-break spaces"),
         ("label: Größe".encode("cp1252"), "utf-8"),
         ("defaults: [tsula_adaptive, _self_]\nmetropolis: true", "chain's past"),
         ("defaults: [skrock, _self_]\nmetropolis: true", "density"),

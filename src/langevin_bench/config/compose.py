@@ -110,12 +110,14 @@ def _reading(path: Path) -> Iterator[None]:
         yield
     except (HydraException, OmegaConfBaseException, yaml.YAMLError, ValueError, OSError) as error:
         cause = " ".join(str(error).split("\n\n")[0].split())
+        if isinstance(error, yaml.YAMLError) and "\N{NO-BREAK SPACE}".encode() in path.read_bytes():
+            cause += ". The file has no-break spaces, as text from a web page often does. Type plain ones."
         raise InputError(f"Cannot read {path}: {cause}") from None
 
 
 def _load(path: Path) -> DictConfig:
     loaded = OmegaConf.load(path)
-    if not isinstance(loaded, DictConfig):
+    if not isinstance(loaded, DictConfig) or not loaded:
         raise ValueError("it must hold lines of the form `key: value`.")
     return loaded
 
