@@ -83,7 +83,7 @@ def classes_in(tree: Any) -> tuple[type, ...]:
     JAX 0.10 takes two registered dataclasses with one layout for equal, and on a collision in its cache it
     runs the other's code: an l1 penalty's for total variation, or a user's class as it was before an edit.
     """
-    nodes = [jax.tree.structure(tree)]
+    nodes: list[Any] = [jax.tree.structure(tree)]
     for node in nodes:
         nodes += node.children()
     return tuple(data[0] for node in nodes if (data := node.node_data()))
