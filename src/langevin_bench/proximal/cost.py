@@ -50,10 +50,10 @@ def steps_needed(target: Target, algorithm: Algorithm, accuracy: float, start: A
     m, curvature, slope = required_constants(target, "m", "L_f", "G")
     lam, wanted = 2 * accuracy / slope**2, accuracy / math.sqrt(m)
     algorithm = with_smoothing(algorithm, lam)
+    h, missed = _accurate_step(target, algorithm, _STATIONARY_SHARE * wanted, min(lam, 0.5 / curvature))
     e_folds = math.log(start_law(target, start).wasserstein(2) / wanted)
     if e_folds <= 0:
         raise UnsupportedError(f"The start is already within {accuracy:g} of {target.name}.")
-    h, missed = _accurate_step(target, algorithm, _STATIONARY_SHARE * wanted, min(lam, 0.5 / curvature))
 
     # The distance to the stationary law shrinks by at least 1 - m h in a step.
     low, high = 0, math.ceil((e_folds + math.log(2 / (1 - _STATIONARY_SHARE))) / (m * h))
