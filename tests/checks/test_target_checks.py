@@ -1,4 +1,3 @@
-from dataclasses import dataclass
 
 import jax
 import jax.numpy as jnp
@@ -65,7 +64,7 @@ def penalty_with(prox, subgradient=jnp.sign):
         "subgradient": lambda self, x, side="least_norm": subgradient(x),
         "prox": lambda self, x, scale: prox(x, scale),
     }
-    return jax.tree_util.register_dataclass(dataclass(frozen=True)(type("Mine", (lb.Penalty,), methods)))()
+    return type("Mine", (lb.Penalty,), methods)()
 
 
 @pytest.mark.parametrize(

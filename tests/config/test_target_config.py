@@ -18,7 +18,6 @@ from tilt import TILT
 def potential(x, a):
     return a * (x**2).sum() + TILT * x[0]
 
-@jax.tree_util.register_dataclass
 @dataclass(frozen=True)
 class Ridge(Penalty):
     weight: float

@@ -4,15 +4,11 @@ import pytest
 
 from langevin_bench.errors import InputError
 from langevin_bench.targets import Target
-from langevin_bench.targets.penalties import L1, Group, Penalty
+from langevin_bench.targets.penalties import L1, Group
 
 
 def bowl(x):
     return jnp.sum(x**2) / 2
-
-
-class Unregistered(Penalty):
-    pass
 
 
 def test_potential_adds_the_penalty_in_double_precision():
@@ -40,7 +36,6 @@ def test_a_point_of_the_wrong_shape_is_refused(point):
         ({"smooth": lambda x: x @ jnp.ones(3)}, "Check dim"),
         ({"smooth": lambda x: x[0] * x[2]}, "Check dim"),
         ({"penalty": {"kind": "l1"}}, "must be a Penalty"),
-        ({"penalty": Unregistered()}, "register_dataclass"),
         ({"penalty": Group(1.0, 3)}, "do not divide"),
         ({"penalty": L1(1.0), "constants": {"L": 1}}, "has no L"),
         ({"penalty": L1(1.0), "period": 1}, "takes no penalty"),

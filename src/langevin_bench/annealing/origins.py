@@ -5,7 +5,6 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
@@ -19,7 +18,6 @@ from langevin_bench.targets.penalties.box import Box
 from langevin_bench.targets.potentials import Potential
 
 
-@jax.tree_util.register_dataclass
 @dataclass(frozen=True)
 class _Gaussian(Potential):
     mean: np.ndarray

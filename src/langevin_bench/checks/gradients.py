@@ -1,6 +1,5 @@
 """A gradient against finite differences of its function, with kinks and rounding allowed for."""
 
-import functools
 from typing import Any
 
 import jax
@@ -8,7 +7,6 @@ import numpy as np
 from jax import Array
 
 from langevin_bench.checks.outcome import Outcome, place, quick_jit
-from langevin_bench.kernels.protocol import classes_in
 from langevin_bench.targets.penalties import Penalty
 
 _WIDTHS = 4.0 ** -np.arange(1, 14)
@@ -16,8 +14,8 @@ _TOLERANCE = 1e-4
 _USEFUL_ERROR = 0.01
 
 
-@functools.partial(quick_jit, static_argnums=0)
-def _slopes_and_values(classes: tuple, part: Any, x: Array, offsets: Array) -> tuple[Array, Array]:
+@quick_jit
+def _slopes_and_values(part: Any, x: Array, offsets: Array) -> tuple[Array, Array]:
     gradient = part.subgradient if isinstance(part, Penalty) else part.gradient
     return jax.vmap(gradient)(x), jax.vmap(jax.vmap(part.value))(x[:, None] + offsets)
 
@@ -30,7 +28,7 @@ def probe(part: Any, points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.nda
     directions /= np.linalg.norm(directions, axis=1, keepdims=True)
     steps = np.abs(points).mean(axis=1, keepdims=True) * np.concatenate([[0], _WIDTHS, -_WIDTHS])
     gradients, values = map(
-        np.asarray, _slopes_and_values(classes_in(part), part, points, steps[..., None] * directions[:, None])
+        np.asarray, _slopes_and_values(part, points, steps[..., None] * directions[:, None])
     )
     differences = ((values[:, 1:] - values[:, :1]) / steps[:, 1:]).reshape(len(points), 2, -1)
     return values[:, 0], gradients, np.sum(gradients * directions, axis=1), differences

@@ -1,26 +1,24 @@
 """A penalty's prox against its optimality condition. Only the penalty's values are trusted."""
 
-import functools
 
 import jax
 import numpy as np
 from jax import Array
 
 from langevin_bench.checks.outcome import Outcome, place, quick_jit
-from langevin_bench.kernels.protocol import classes_in
 from langevin_bench.targets.penalties import Penalty
 
 _REACHES = np.array([1, 0.1, 1e-2, 1e-3, -1e-3, -1e-2, -0.1, -1])
 _TOLERANCE = 1e-7
 
 
-@functools.partial(quick_jit, static_argnums=0)
-def _proxes(classes: tuple, penalty: Penalty, points: Array, scales: Array) -> Array:
+@quick_jit
+def _proxes(penalty: Penalty, points: Array, scales: Array) -> Array:
     return jax.vmap(penalty.prox)(points, scales)
 
 
-@functools.partial(quick_jit, static_argnums=0)
-def _values(classes: tuple, penalty: Penalty, points: Array) -> Array:
+@quick_jit
+def _values(penalty: Penalty, points: Array) -> Array:
     return jax.vmap(jax.vmap(penalty.value))(points)
 
 
@@ -32,8 +30,7 @@ def check_prox(penalty: Penalty, points: np.ndarray) -> Outcome:
     """
     random, (count, dim) = np.random.default_rng(2), points.shape
     scales = np.exp(random.uniform(np.log(1e-3), np.log(3), count))
-    classes = classes_in(penalty)
-    nearest = np.asarray(_proxes(classes, penalty, points, scales))
+    nearest = np.asarray(_proxes(penalty, points, scales))
     # Random directions climb out of every kink, so some are chosen to keep the zeros and ties of p.
     axes = np.eye(dim)[random.integers(dim, size=(4, count))]
     others = [
@@ -45,7 +42,7 @@ def check_prox(penalty: Penalty, points: np.ndarray) -> Outcome:
     ]
     directions = np.stack([*others, *axes, random.standard_normal(points.shape)], axis=1)
     moves = (directions[:, :, None] * _REACHES[:, None]).reshape(count, -1, dim)
-    values = np.asarray(_values(classes, penalty, nearest[:, None] + np.pad(moves, ((0, 0), (1, 0), (0, 0)))))
+    values = np.asarray(_values(penalty, nearest[:, None] + np.pad(moves, ((0, 0), (1, 0), (0, 0)))))
     here, there = values[:, :1], values[:, 1:]
     for index in np.flatnonzero(~np.isfinite(here))[:1]:
         return Outcome("prox", "fail", f"the penalty is not finite at the prox of {place(points[index])}")

@@ -12,7 +12,7 @@ from langevin_bench.errors import InputError, UnsupportedError, suggestion
 from langevin_bench.formula import Formula
 from langevin_bench.kernels.integrators import Leapfrog
 from langevin_bench.kernels.kernel import Kernel, Scheme
-from langevin_bench.kernels.protocol import checked_cost, classes_in, trace_step
+from langevin_bench.kernels.protocol import checked_cost, trace_step
 from langevin_bench.precision import in_float64
 from langevin_bench.targets import Target
 
@@ -100,7 +100,7 @@ class Algorithm:
                 f"{self.name} ignores part of {target.name}."
             )
         try:
-            bound = replace(scheme, cost=checked_cost(kernels), classes=classes_in(target.energy))
+            bound = replace(scheme, cost=checked_cost(kernels))
             kernels = replace(kernels, scheme=bound)
             _trace.eval_shape(kernels, jax.ShapeDtypeStruct((target.dim,), float))
         except InputError as error:

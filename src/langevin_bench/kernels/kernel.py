@@ -21,6 +21,7 @@ from langevin_bench.kernels.integrators import (
 )
 from langevin_bench.kernels.running_quantile import RunningQuantile, Window
 from langevin_bench.numerics import Side, norm
+from langevin_bench.pytree import Pytree
 from langevin_bench.targets import Energy
 
 Drift = Literal["subgradient", "moreau", "smooth", "none"]
@@ -39,8 +40,6 @@ class Scheme:
     schedule: Formula | None = None
     cost: float | None = None
     """The integrator's oracle calls in a step, once the scheme is bound to a target."""
-    classes: tuple[type, ...] = ()
-    """The `classes_in` that target's energy."""
 
     def __post_init__(self) -> None:
         hamiltonian = isinstance(self.integrator, Leapfrog)
@@ -107,9 +106,8 @@ class Info(NamedTuple):
     invalid: Array | None = None
 
 
-@jax.tree_util.register_dataclass
 @dataclass(frozen=True)
-class Kernel:
+class Kernel(Pytree):
     """One Markov step, for one chain. `params` are the numbers that formulas read, and `smoothing`."""
 
     scheme: Scheme = field(metadata={"static": True})

@@ -77,18 +77,6 @@ def trace_step(kernel: Kernel, x: Array) -> None:
             )
 
 
-def classes_in(tree: Any) -> tuple[type, ...]:
-    """The class of each node of a pytree, to pass to `jax.jit` as static data beside it.
-
-    JAX 0.10 takes two registered dataclasses with one layout for equal, and on a collision in its cache it
-    runs the other's code: an l1 penalty's for total variation, or a user's class as it was before an edit.
-    """
-    nodes: list[Any] = [jax.tree.structure(tree)]
-    for node in nodes:
-        nodes += node.children()
-    return tuple(data[0] for node in nodes if (data := node.node_data()))
-
-
 def blank_noise(integrator: Integrator, x: Array) -> Noise:
     return Noise(jnp.zeros((integrator.normals, x.size), x.dtype), jnp.full(integrator.uniforms, 0.5))
 

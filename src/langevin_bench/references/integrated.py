@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import astuple, dataclass
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
@@ -54,7 +53,6 @@ def plane_sampler(form: Structure) -> DirectSampler | None:
     return DirectSampler("plane_quadrature", law.draw, moments, law.log_z, law.error)
 
 
-@jax.tree_util.register_dataclass
 @dataclass(frozen=True)
 class _Block(Potential):
     """U as a function of the coordinates `axes`, the others held at `origin`."""

@@ -13,7 +13,6 @@ from langevin_bench.targets import Target
 from langevin_bench.targets.penalties import Penalty
 
 
-@jax.tree_util.register_dataclass
 @dataclass(frozen=True)
 class Envelope(Penalty):
     """The Moreau envelope of a penalty."""

@@ -2,17 +2,16 @@
 
 from dataclasses import dataclass
 
-import jax
 from jax import Array
 
 from langevin_bench.numerics import Side
+from langevin_bench.pytree import Pytree
 from langevin_bench.targets.penalties import Penalty
 from langevin_bench.targets.potentials import Potential
 
 
-@jax.tree_util.register_dataclass
 @dataclass(frozen=True)
-class Energy:
+class Energy(Pytree):
     """The oracles of a target, each for one point of shape (dim,)."""
 
     smooth: Potential

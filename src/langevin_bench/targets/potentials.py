@@ -13,13 +13,14 @@ from jax import Array
 from langevin_bench import syntax
 from langevin_bench.formula import Formula
 from langevin_bench.numerics import Side
+from langevin_bench.pytree import Pytree
 
 
 def _leaf(value: Any) -> Any:
     return np.asarray(value, dtype=float) if np.ndim(value) else float(value)
 
 
-class Potential:
+class Potential(Pytree):
     """A function of one point, of shape (dim,). Subclasses are pytrees whose leaves are their data."""
 
     def value(self, x: Array) -> Array:
@@ -30,7 +31,6 @@ class Potential:
         return jax.grad(self.value)(x)
 
 
-@jax.tree_util.register_dataclass
 @dataclass(frozen=True)
 class FormulaPotential(Potential):
     """A formula in `x`, `dim` and `params`. `shape_params` are whole numbers that set shapes or powers."""
@@ -66,7 +66,6 @@ class _ByIdentity:
         self.function = function
 
 
-@jax.tree_util.register_dataclass
 @dataclass(frozen=True)
 class FunctionPotential(Potential):
     """A user's JAX function, called as `function(x, **params)`."""

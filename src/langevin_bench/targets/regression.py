@@ -9,6 +9,7 @@ import numpy as np
 from jax import Array
 
 from langevin_bench.numerics import Side, logcosh, sign
+from langevin_bench.pytree import Pytree
 from langevin_bench.targets.potentials import Potential
 
 
@@ -52,9 +53,8 @@ class Likelihood(Potential):
         return {"m": 0.0, "growth_c": bound, "growth_p": 0.0}
 
 
-@jax.tree_util.register_dataclass
 @dataclass(frozen=True)
-class Quadratic:
+class Quadratic(Pytree):
     """A quadratic as its Taylor series at `centre`. Near the minimum, large terms do not cancel in it."""
 
     centre: np.ndarray
@@ -63,7 +63,6 @@ class Quadratic:
     hessian: np.ndarray
 
 
-@jax.tree_util.register_dataclass
 @dataclass(frozen=True)
 class LeastSquares(Likelihood):
     """|response - design x|^2 / (2 noise^2). Build it with `of`, which picks the cheaper form."""
@@ -121,7 +120,6 @@ class LeastSquares(Likelihood):
         return -len(self.response) / 2 * math.log(2 * math.pi * self.noise**2)
 
 
-@jax.tree_util.register_dataclass
 @dataclass(frozen=True)
 class Logistic(Likelihood):
     """sum log(1 + exp(z)) - response z, with z = design x and a response of 0 or 1."""
@@ -137,7 +135,6 @@ class Logistic(Likelihood):
         return self._curvatures(1 / 4) | self._bounded_gradient(1)
 
 
-@jax.tree_util.register_dataclass
 @dataclass(frozen=True)
 class Quantile(Likelihood):
     """sum r (quantile - [r < 0]) / noise, with r = response - design x: the asymmetric Laplace likelihood."""

@@ -110,10 +110,6 @@ def _checked_energy(
     if penalty is not None:
         if not isinstance(penalty, Penalty):
             raise InputError(f"penalty must be a Penalty, such as L1(weight=1.0), not {penalty!r}.")
-        if jax.tree_util.all_leaves([penalty]):
-            raise InputError(
-                f"Put @jax.tree_util.register_dataclass and @dataclass above {type(penalty).__name__}."
-            )
         penalty.check_dim(dim)
         _require_scalar("penalty", penalty, dim)
     return energy

@@ -8,12 +8,13 @@ from jax import Array
 
 from langevin_bench.errors import UnsupportedError
 from langevin_bench.numerics import Side
+from langevin_bench.pytree import Pytree
 
 
-class Penalty:
+class Penalty(Pytree):
     """The nonsmooth part g of a potential. Every method takes one point, of shape (dim,).
 
-    Subclasses are dataclasses registered as pytrees, so that another weight needs no new compilation.
+    A subclass's attributes are traced, so that another weight needs no new compilation.
     One that lacks an operation leaves it out, and samplers that need it are refused with the reason.
     """
 

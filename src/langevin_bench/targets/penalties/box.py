@@ -3,14 +3,12 @@
 import math
 from dataclasses import dataclass
 
-import jax
 import jax.numpy as jnp
 from jax import Array
 
 from langevin_bench.targets.penalties.base import Penalty
 
 
-@jax.tree_util.register_dataclass
 @dataclass(frozen=True)
 class Box(Penalty):
     """g(x) = 0 where lower <= x_i <= upper for every i, and infinity elsewhere."""

@@ -12,7 +12,6 @@ from langevin_bench.numerics import Side, norm, sign
 from langevin_bench.targets.penalties.base import Penalty
 
 
-@jax.tree_util.register_dataclass
 @dataclass(frozen=True)
 class Group(Penalty):
     """g(x) = weight * sum |x_b|, over consecutive blocks b of `size` coordinates."""

@@ -3,7 +3,6 @@
 import math
 from dataclasses import dataclass
 
-import jax
 import jax.numpy as jnp
 from jax import Array
 
@@ -11,7 +10,6 @@ from langevin_bench.numerics import Side, absolute, sign
 from langevin_bench.targets.penalties.base import Penalty
 
 
-@jax.tree_util.register_dataclass
 @dataclass(frozen=True)
 class L1(Penalty):
     """g(x) = weight * sum |x_i|."""

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field
 
-import jax
 import jax.numpy as jnp
 from jax import Array
 
@@ -10,7 +9,6 @@ from langevin_bench.numerics import Side
 from langevin_bench.targets.penalties.base import Penalty
 
 
-@jax.tree_util.register_dataclass
 @dataclass(frozen=True)
 class Leading(Penalty):
     """g(x) = inner(x[:count]). It is not `separable`, which promises the same term for every coordinate."""

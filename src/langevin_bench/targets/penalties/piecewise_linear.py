@@ -4,7 +4,6 @@ import itertools
 import math
 from dataclasses import dataclass, field
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
@@ -13,7 +12,6 @@ from langevin_bench.numerics import Side
 from langevin_bench.targets.penalties.base import Penalty
 
 
-@jax.tree_util.register_dataclass
 @dataclass(frozen=True)
 class PiecewiseLinear(Penalty):
     """g(x) = weight * sum p(x_i), where p(0) = 0 and p has `slopes[j]` to the left of `breaks[j]`.

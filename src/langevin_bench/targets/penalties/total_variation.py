@@ -11,7 +11,6 @@ from langevin_bench.numerics import Side, absolute, sign
 from langevin_bench.targets.penalties.base import Penalty
 
 
-@jax.tree_util.register_dataclass
 @dataclass(frozen=True)
 class TotalVariation(Penalty):
     """g(x) = weight * sum |x_{i+1} - x_i|."""

@@ -1,0 +1,44 @@
+"""Objects that compiled code takes as arguments."""
+
+import dataclasses
+import functools
+from collections.abc import Iterable
+from typing import Any
+
+import jax
+
+_Layout = tuple[type, tuple[str, ...], tuple[tuple[str, Any], ...]]
+
+
+class Pytree:
+    """Every subclass is a JAX pytree. Its attributes are traced, but for fields with `{"static": True}`.
+
+    `jax.tree_util.register_dataclass` will not do: JAX 0.10 to 0.12 take two such classes with one layout
+    for equal, and can then run an l1 penalty's compiled code for total variation. Here the class is in the key.
+    """
+
+    def __init_subclass__(cls) -> None:
+        jax.tree_util.register_pytree_node(cls, _flatten, _unflatten)
+
+
+@functools.cache
+def _fields(cls: type) -> dict[str, bool]:
+    """Whether each field is static."""
+    fields = dataclasses.fields(cls) if dataclasses.is_dataclass(cls) else ()
+    return {field.name: bool(field.metadata.get("static")) for field in fields}
+
+
+def _flatten(node: Pytree) -> tuple[list[Any], _Layout]:
+    cls: type = type(node)
+    is_static = dict.fromkeys(vars(node), False) | _fields(cls)
+    traced = tuple(sorted(name for name, static in is_static.items() if not static))
+    fixed = tuple((name, getattr(node, name)) for name, static in _fields(cls).items() if static)
+    return [getattr(node, name) for name in traced], (cls, traced, fixed)
+
+
+def _unflatten(layout: _Layout, children: Iterable[Any]) -> Any:
+    cls, traced, fixed = layout
+    node: Any = object.__new__(cls)
+    for name, value in (*zip(traced, children, strict=True), *fixed):
+        object.__setattr__(node, name, value)
+    return node
