@@ -1,6 +1,11 @@
-"""The same chains as ours, written with BlackJAX in two ways."""
+"""The same chains as ours, written with BlackJAX in two ways.
+
+Where BlackJAX has the sampler, it is used. Any other update is written around its Langevin step.
+"""
 
 from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
 
 import blackjax
 import jax
@@ -10,94 +15,185 @@ from blackjax.sgmcmc.diffusions import overdamped_langevin
 from numpy.polynomial import Chebyshev
 
 langevin = overdamped_langevin()
+METROPOLISED = ("mala", "tamed_mala", "prox_mala", "hmc", "random_walk")
 
 
-def unadjusted_step(name: str, energy, h, batched: bool) -> Callable:
-    """step(key, x) from BlackJAX's Langevin step. With `batched`, x holds all the chains."""
-    lift = jax.vmap if batched else lambda function: function
-    gradient = lift(energy.smooth.gradient)
+def norm(x):
+    return jnp.linalg.norm(x, axis=-1, keepdims=True)
 
-    def prox(x, scale):
-        return lift(lambda point: energy.prox(point, scale))(x)
 
-    def envelope_gradient(x, smoothing):
-        return gradient(x) + (x - prox(x, smoothing)) / smoothing
+TAMINGS = {
+    "ula": lambda g, x, h: g,
+    "tamed_sgula": lambda g, x, h: g / (1 + h * norm(g)),
+    "tamed_coordinatewise": lambda g, x, h: g / (1 + h * jnp.abs(g)),
+    "tamed_split": lambda g, x, h: x / 2 + (g - x / 2) / jnp.sqrt(1 + h * norm(x) ** 6),
+    "tsula_smooth": lambda g, x, h: g / (1 + norm(g)),
+    "tsula_clip": lambda g, x, h: g / jnp.maximum(1, norm(g)),
+}
 
-    def skrock(key, x, stages=5):
-        w0 = 1 + 0.05 / stages**2
+
+@dataclass(frozen=True)
+class Unadjusted:
+    """Steps of the form (key, k, x, memory) -> (x, memory). With `batched`, x holds all the chains."""
+
+    energy: Any
+    h: Any
+    batched: bool
+
+    def lift(self, function: Callable) -> Callable:
+        return jax.vmap(function) if self.batched else function
+
+    def g(self, x):
+        return self.lift(self.energy.subgradient)(x)
+
+    def descend(self, x):
+        return x - self.h * self.lift(self.energy.smooth.gradient)(x)
+
+    def prox(self, x):
+        return self.lift(lambda point: self.energy.prox(point, self.h))(x)
+
+    def envelope_gradient(self, x, smoothing):
+        return self.lift(lambda point: self.energy.envelope_gradient(point, smoothing))(x)
+
+    def kick(self, key, x):
+        return langevin(key, jnp.zeros_like(x), jnp.zeros_like(x), self.h)
+
+    def first_memory(self, name: str, key, x):
+        if name == "tsula_adaptive":
+            return jnp.full((*x.shape[:-1], 100), jnp.nan)
+        return self.kick(key, x) if name in ("leimkuhler_matthews", "baoab") else None
+
+    def step(self, name: str) -> Callable:
+        if name not in TAMINGS:
+            return getattr(self, name)
+        return lambda key, k, x, _: (langevin(key, x, -TAMINGS[name](self.g(x), x, self.h), self.h), None)
+
+    def tamed_decaying(self, key, k, x, _):
+        h = self.h * jnp.minimum((k + 1) / 100, (100 / (k + 1)) ** 0.33)
+        return langevin(key, x, -TAMINGS["tamed_sgula"](self.g(x), x, h), h), None
+
+    def tsula_adaptive(self, key, k, x, window):
+        g = self.g(x)
+        window = window.at[..., k % 100].set(norm(g)[..., 0])
+        quantile = jnp.where(k < 20, 1, jnp.nanquantile(window, 0.9, axis=-1, keepdims=True))
+        return langevin(key, x, -g / (1 + norm(g) / quantile), self.h), window
+
+    def leimkuhler_matthews(self, key, k, x, before):
+        fresh = self.kick(key, x)
+        return x - self.h * self.g(x) + (before + fresh) / 2, fresh
+
+    def randomized_midpoint(self, key, k, x, _):
+        keys = jax.random.split(key, 3)
+        share = jax.random.uniform(keys[0], (*x.shape[:-1], 1))
+        early = jnp.sqrt(share) * self.kick(keys[1], x)
+        drift = self.g(x - share * self.h * self.g(x) + early)
+        return x - self.h * drift + early + jnp.sqrt(1 - share) * self.kick(keys[2], x), None
+
+    def baoab(self, key, k, x, stride, friction=2):
+        """`stride` is the velocity times the time step sqrt(2h)."""
+        kept = jnp.exp(-friction * jnp.sqrt(2 * self.h))
+        stride = stride - jnp.where(k == 0, 1, 2) * self.h * self.g(x)
+        refreshed = kept * stride + jnp.sqrt(1 - kept**2) * self.kick(key, x)
+        return x + (stride + refreshed) / 2, refreshed
+
+    def sgld(self, key, k, x, _, batch=32):
+        likelihood, (rows_key, key) = self.energy.smooth, jax.random.split(key)
+        rows = jax.random.randint(rows_key, (*x.shape[:-1], batch), 0, len(likelihood.response))
+        design = likelihood.design[rows]
+        slopes = likelihood.row_slopes(jnp.einsum("...bd,...d->...b", design, x), likelihood.response[rows])
+        g = len(likelihood.response) / batch * jnp.einsum("...b,...bd->...d", slopes, design)
+        return langevin(key, x, -g - self.lift(self.energy.penalty.subgradient)(x), self.h), None
+
+    def myula(self, key, k, x, _):
+        return langevin(key, x, -self.envelope_gradient(x, 2 * self.h), self.h), None
+
+    def prox_gradient(self, key, k, x, _):
+        return self.prox(self.descend(x)) + self.kick(key, x), None
+
+    def psgla(self, key, k, x, _):
+        return self.prox(self.descend(x) + self.kick(key, x)), None
+
+    def skrock(self, key, k, x, _, stages=5):
+        h, w0 = self.h, 1 + 0.05 / stages**2
         values = [Chebyshev.basis(j)(w0) for j in range(stages + 1)]
         w1, smoothing = values[-1] / Chebyshev.basis(stages).deriv()(w0), 2 * h / stages**2
-        kick = stages * w1 * langevin(key, jnp.zeros_like(x), jnp.zeros_like(x), h)
-        before, now = x, x + (kick - w1 * h * envelope_gradient(x + kick / 2, smoothing)) / w0
+        kick = stages * w1 * self.kick(key, x)
+        before, now = x, x + (kick - w1 * h * self.envelope_gradient(x + kick / 2, smoothing)) / w0
         for ratio in np.divide(values[1:-1], values[2:]):
-            pull = w0 * (now - before) - w1 * h * envelope_gradient(now, smoothing)
+            pull = w0 * (now - before) - w1 * h * self.envelope_gradient(now, smoothing)
             before, now = now, before + 2 * ratio * pull
-        return now
-
-    def tamed(key, x):
-        g = lift(energy.subgradient)(x)
-        return langevin(key, x, -g / (1 + h * jnp.linalg.norm(g, axis=-1, keepdims=True)), h)
-
-    return {
-        "ula": lambda key, x: langevin(key, x, -lift(energy.subgradient)(x), h),
-        "tamed_sgula": tamed,
-        "myula": lambda key, x: langevin(key, x, -envelope_gradient(x, 2 * h), h),
-        "prox_gradient": lambda key, x: langevin(key, prox(x - h * gradient(x), h), jnp.zeros_like(x), h),
-        "psgla": lambda key, x: prox(langevin(key, x, -gradient(x), h), h),
-        "skrock": skrock,
-    }[name]
+        return now, None
 
 
-def mala_kernel(name: str, energy, h):
-    """BlackJAX's MALA. For prox_mala, the log density reports the proximal step as its gradient."""
+def metropolised(name: str, energy, h, dim: int):
+    """For a MALA with another drift, the log density reports that drift as its gradient."""
 
     def log_density(x):
         return -energy.value(x)
 
-    if name == "prox_mala":
-        log_density = jax.custom_jvp(log_density)
+    if name == "hmc":
+        return blackjax.hmc(log_density, jnp.sqrt(2 * h), jnp.ones(dim), 10)
+    if name == "random_walk":
+        return blackjax.additive_step_random_walk.normal_random_walk(log_density, jnp.sqrt(2 * h))
+    if name == "mala":
+        return blackjax.mala(log_density, h)
 
-        @log_density.defjvp
-        def _(primals, tangents):
-            (x,), (dx,) = primals, tangents
-            return -energy.value(x), dx @ (energy.prox(x - h * energy.smooth.gradient(x), h) - x) / h
+    def drift(x):
+        if name == "tamed_mala":
+            return TAMINGS["tamed_sgula"](energy.subgradient(x), x, h)
+        return (x - energy.prox(x - h * energy.smooth.gradient(x), h)) / h
 
-    return blackjax.mala(log_density, h)
-
-
-def chain(name: str, energy, h, key, x, steps: int, batched: bool = False):
-    keys = jax.random.split(key, steps)
-    if name.endswith("mala"):
-        kernel = mala_kernel(name, energy, h)
-        return jax.lax.scan(lambda state, key: (kernel.step(key, state)[0], None), kernel.init(x), keys)[
-            0
-        ].position
-    step = unadjusted_step(name, energy, h, batched)
-    return jax.lax.scan(lambda x, key: (step(key, x), None), x, keys)[0]
+    with_drift = jax.custom_jvp(log_density)
+    with_drift.defjvp(lambda x, dx: (log_density(x[0]), -dx[0] @ drift(x[0])))
+    return blackjax.mala(with_drift, h)
 
 
-def as_documented(name: str, steps: int) -> Callable:
+def chain(name: str, energy, h, key, x, steps: int, keep: bool, batched: bool = False):
+    """The last position, and every position if `keep`."""
+    keys = jax.random.split(key, steps + 1)
+    if name in METROPOLISED:
+        kernel = metropolised(name, energy, h, x.size)
+        state = kernel.init(x)
+
+        def advance(state, item):
+            return kernel.step(item[0], state)[0]
+    else:
+        sampler = Unadjusted(energy, h, batched)
+        state = x, sampler.first_memory(name, keys[0], x)
+
+        def advance(state, item):
+            return sampler.step(name)(*item, *state)
+
+    def body(state, item):
+        state = advance(state, item)
+        return state, state[0] if keep else None
+
+    last, draws = jax.lax.scan(body, state, (keys[1:], jnp.arange(steps)))
+    return last[0], draws
+
+
+def as_documented(name: str, steps: int, keep: bool) -> Callable:
     """A vmap over chains of a scan over default keys."""
 
     def run(energy, step_sizes, starts):
         keys = jax.random.split(jax.random.key(0), (len(step_sizes), len(starts)))
-        over_chains = jax.vmap(lambda h, key, x: chain(name, energy, h, key, x, steps), (None, 0, 0))
+        over_chains = jax.vmap(lambda h, key, x: chain(name, energy, h, key, x, steps, keep), (None, 0, 0))
         return jax.vmap(over_chains, (0, 0, None))(step_sizes, keys, starts)
 
     return jax.jit(run)
 
 
-def at_its_best(name: str, steps: int) -> Callable:
+def at_its_best(name: str, steps: int, keep: bool) -> Callable:
     """Philox keys shared across step sizes and, without Metropolis, all chains in one position array."""
 
     def run(energy, step_sizes, starts):
         key = jax.random.key(0, impl="philox4x32")
 
         def at_step_size(h):
-            if not name.endswith("mala"):
-                return chain(name, energy, h, key, starts, steps, batched=True)
+            if name not in METROPOLISED:
+                return chain(name, energy, h, key, starts, steps, keep, batched=True)
             keys = jax.random.split(key, len(starts))
-            return jax.vmap(lambda key, x: chain(name, energy, h, key, x, steps))(keys, starts)
+            return jax.vmap(lambda key, x: chain(name, energy, h, key, x, steps, keep))(keys, starts)
 
         return jax.vmap(at_step_size)(step_sizes)
 

@@ -1,6 +1,6 @@
 """Time `lb.sample` beside BlackJAX, on the same chains, steps and float64 state.
 
-Usage: python scripts/benchmark/sampling.py [WORD ...], where the words pick the rows that contain them all.
+Usage: python scripts/benchmark/sampling.py [WORD ...], where the words pick a group or part of a row.
 """
 
 import sys
@@ -25,28 +25,59 @@ class Row:
     step_sizes: int
     chains: int
     steps: int
+    keep: bool = False
 
     def __str__(self) -> str:
-        return f"{self.algorithm}, {self.target}, d={self.dim}, {self.step_sizes}h x {self.chains}"
+        kept = ", draws kept" if self.keep else ""
+        return f"{self.algorithm}, {self.target}, d={self.dim}, {self.step_sizes}h x {self.chains}{kept}"
+
+    def load_target(self):
+        if self.target == "python_function":
+            return lb.Target(
+                self.dim, lambda x: jnp.sum(jnp.logaddexp(x, -2 * x)) + jnp.sum(jnp.diff(x) ** 2)
+            )
+        target = lb.load_target(self.target)
+        return target if target.dim == self.dim else lb.load_target(self.target, dim=self.dim)
 
 
 PROXIMAL = ("myula", "prox_gradient", "psgla", "prox_mala", "skrock")
-ROWS = [
-    Row("ula", "double_well", 1, 1, 8192, 2000),
-    Row("ula", "double_well", 100, 1, 1024, 400),
-    Row("ula", LASSO, 300, 1, 512, 200),
-    Row("ula", "double_well", 1, 8, 1024, 2000),
-    Row("ula", "double_well", 100, 8, 128, 400),
-    Row("ula", LASSO, 300, 8, 64, 200),
-    Row("mala", "double_well", 1, 1, 8192, 1000),
-    Row("mala", "double_well", 100, 1, 1024, 400),
-    Row("ula", "double_well", 1, 1, 4, 500_000),
-    Row("tamed_sgula", "double_well", 3, 1, 3000, 1000),
-    Row("tamed_sgula", "ginzburg_landau", 1000, 3, 24, 300),
-    *(Row(name, "gaussian_l1", 1, 1, 8192, 1000) for name in PROXIMAL),
-    *(Row(name, "gaussian_l1", 100, 1, 1024, 200) for name in PROXIMAL),
-    *(Row(name, LASSO, 300, 1, 512, 40 if name == "skrock" else 150) for name in PROXIMAL),
-]
+OTHERS = (
+    *("tamed_sgula", "tamed_coordinatewise", "tamed_split", "tamed_decaying", "tsula_smooth", "tsula_clip"),
+    *("leimkuhler_matthews", "randomized_midpoint", "baoab", "tamed_mala", "hmc", "random_walk"),
+)
+GROUPS = {
+    "core": [
+        Row("ula", "double_well", 1, 1, 8192, 2000),
+        Row("ula", "double_well", 100, 1, 1024, 400),
+        Row("ula", LASSO, 300, 1, 512, 200),
+        Row("ula", "double_well", 1, 8, 1024, 2000),
+        Row("ula", "double_well", 100, 8, 128, 400),
+        Row("ula", LASSO, 300, 8, 64, 200),
+        Row("mala", "double_well", 1, 1, 8192, 1000),
+        Row("mala", "double_well", 100, 1, 1024, 400),
+        Row("ula", "double_well", 1, 1, 4, 500_000),
+    ],
+    "proximal": [
+        *(Row(name, "gaussian_l1", 1, 1, 8192, 500) for name in PROXIMAL),
+        *(Row(name, "gaussian_l1", 100, 1, 1024, 100) for name in PROXIMAL),
+        *(Row(name, LASSO, 300, 1, 512, 40 if name == "skrock" else 150) for name in PROXIMAL),
+    ],
+    "algorithms": [
+        *(Row(name, "quartic", 7, 2, 500, 600) for name in OTHERS),
+        Row("tsula_adaptive", "quartic", 7, 2, 100, 200),
+        Row("sgld", "diabetes_lasso", 10, 2, 200, 1000),
+    ],
+    "sizes": [
+        Row("tamed_sgula", "double_well", 3, 1, 100_000, 40),
+        Row("ula", "quartic", 10_000, 1, 4, 400),
+        Row("mala", "gaussian", 10, 1, 4, 50_000),
+        Row("ula", "log_cosh", 20, 1, 300, 1000, keep=True),
+        Row("mala", "diabetes_lasso", 10, 1, 16, 20_000, keep=True),
+        Row("tamed_sgula", "ginzburg_landau", 1000, 3, 24, 150),
+        Row("mala", "breast_cancer", 31, 1, 64, 400),
+        Row("mala", "python_function", 40, 1, 200, 600),
+    ],
+}
 
 
 def matrix_product(size: int = 1024):
@@ -56,14 +87,15 @@ def matrix_product(size: int = 1024):
 
 
 def measure(row: Row) -> list[str]:
-    resizable = row.target not in (LASSO, "ginzburg_landau")
-    target = lb.load_target(row.target, **({"dim": row.dim} if resizable else {}))
-    algorithm = lb.load_algorithm(row.algorithm)
-    step_sizes = (1e-6 if row.target == LASSO else 0.004) * np.linspace(1, 2, row.step_sizes)
+    target, algorithm = row.load_target(), lb.load_algorithm(row.algorithm)
+    step_sizes = (0.004 if target.model is None else 0.1 / target.constants["L_f"]) * np.linspace(
+        1, 2, row.step_sizes
+    )
     starts = np.zeros((row.chains, row.dim))
     settings = {"step_sizes": step_sizes, "chains": row.chains, "steps": row.steps, "start": starts}
+    settings["thin"] = 1 if row.keep else None
     peers = {"documented": blackjax_chains.as_documented, "best": blackjax_chains.at_its_best}
-    compiled = {name: build(row.algorithm, row.steps) for name, build in peers.items()}
+    compiled = {name: build(row.algorithm, row.steps, row.keep) for name, build in peers.items()}
     arguments = jax.device_put((target.energy, step_sizes, starts))
     product, product_flops = matrix_product()
     times = compare(
@@ -72,7 +104,10 @@ def measure(row: Row) -> list[str]:
             "float64": lambda: (
                 lb.sample(target, algorithm, progress=False, noise="float64", **settings).final
             ),
-            **{name: lambda run=run: np.asarray(run(*arguments)) for name, run in compiled.items()},
+            **{
+                name: lambda run=run: np.asarray(jax.block_until_ready(run(*arguments))[0])
+                for name, run in compiled.items()
+            },
             **({"product": product} if row.target == LASSO else {}),
         },
         repeats=3,
@@ -81,7 +116,7 @@ def measure(row: Row) -> list[str]:
     work, ours = row.step_sizes * row.chains * row.dim * row.steps, times["ours"].warm
     share = ""
     if "product" in times:
-        flops = 4 * len(target.energy.smooth.design) * work * algorithm.scheme.gradients
+        flops = 4 * len(target.energy.smooth.design) * work * algorithm.cost(target)
         share = f"{flops / ours / (product_flops / times['product'].warm):.0%}"
     return [
         str(row),
@@ -110,6 +145,11 @@ if __name__ == "__main__":
         "BlackJAX as documented",
     ]
     header += ["BlackJAX at its best", "Gain on documented", "Gain on best", "Share of product rate"]
-    chosen = [row for row in ROWS if all(word in f" {row}" for word in sys.argv[1:])]
+    chosen = [
+        row
+        for name, rows in GROUPS.items()
+        for row in rows
+        if all(word in f"{name} {row}" for word in sys.argv[1:])
+    ]
     print("Times are in ns per coordinate step.\n")
     print_table([*header, "Compile (s): ours / BlackJAX"], map(measure, chosen), ["jax", "blackjax"])

@@ -14,7 +14,7 @@ class Pytree:
     """Every subclass is a JAX pytree. Its attributes are traced, but for fields with `{"static": True}`.
 
     `jax.tree_util.register_dataclass` will not do: JAX 0.10 to 0.12 take two such classes with one layout
-    for equal, and can then run an l1 penalty's compiled code for total variation. Here the class is in the key.
+    for equal, and can then run the code of one for the other. Here the class is in the key.
     """
 
     def __init_subclass__(cls) -> None:
