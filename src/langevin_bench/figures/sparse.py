@@ -114,7 +114,7 @@ def _support(table: pd.DataFrame, chains: pd.DataFrame) -> Figure:
     along.set(xscale="log", xlabel="Iteration $k$", ylabel=f"Support size, of $d$ = {first.dim.iloc[0]}")
     along.set(title=f"{first.algorithm_label.iloc[0]}, $h = 1/L_f$", ylim=(0, None))
     for index, (_, rows) in enumerate(chains.groupby("algorithm", sort=False)):
-        look = style.series(index + 3) | {"markersize": max(6 - 2 * index, 3)}
+        look = style.look(rows.algorithm.iloc[0]) | {"markersize": max(6 - 2 * index, 3)}
         saved.errorbar(rows.weight, rows.saved_share, 2 * rows.saved_share_stderr, **look)
         spread.plot(rows.weight, rows.median_sd_ratio, label=rows.algorithm_label.iloc[0], **look)
         unmixed = rows[~rows.mixed]
