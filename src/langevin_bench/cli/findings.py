@@ -1,10 +1,10 @@
-"""What `run` and `score` share: their targets, and the files and text that report their cases."""
+"""What `run`, `anneal` and `score` share: their targets, and the files and text that report their cases."""
 
 import argparse
 import shutil
 import sys
 import textwrap
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +18,7 @@ from langevin_bench.output.folder import OutputFolder
 if TYPE_CHECKING:
     from langevin_bench.experiments.assessment import Case
     from langevin_bench.experiments.cell import Tables
+    from langevin_bench.experiments.yardstick import Yardstick
 
 _DIGITS = 10
 _FIGURES = ("marginals", "traces", "autocorrelation", "intervals", "checkpoints")
@@ -67,37 +68,53 @@ def require_known(command: str, settings: Settings, known: Iterable[str]) -> Non
         raise InputError(f"{command} has no setting '{key}'. {suggestion(key, known)}")
 
 
+@dataclass(frozen=True)
+class Layout:
+    """A command's files, and how it prints its tables. `kind` names its main table and its figures."""
+
+    kind: str
+    tables: tuple[str, ...]
+    figures: tuple[str, ...]
+    print_tables: "Callable[[str, Tables], None]"
+
+
 @dataclass
 class Findings:
     """Collects cases without their draws, then writes and prints them."""
 
     command: str
     folder: OutputFolder
+    layout: Layout
     tables: "list[Tables]" = field(default_factory=list)
     remarks: dict[str, list[str]] = field(default_factory=dict)
 
     @classmethod
-    def reserve(cls, arguments: argparse.Namespace, more: Iterable[str] = ()) -> "Findings":
+    def reserve(
+        cls, arguments: argparse.Namespace, more: Iterable[str] = (), layout: Layout | None = None
+    ) -> "Findings":
         """Refuse a folder in which a file that this command may write is the user's."""
-        command = arguments.command
-        names = [f"{part}.csv" for part in _TABLES + _FIGURES] + ["config.yaml", *more]
-        names += [f"{part}.{ending}" for part in _FIGURES for ending in ("png", "pdf")]
+        command, layout = arguments.command, layout or Layout("run", _TABLES, _FIGURES, _print_tables)
+        names = [f"{part}.csv" for part in layout.tables + layout.figures] + ["config.yaml", *more]
+        names += [f"{part}.{ending}" for part in layout.figures for ending in ("png", "pdf")]
         folder = OutputFolder(arguments.out, command)
         folder.require_free([f"{command}.csv", *(f"{command}_{name}" for name in names)])
-        return cls(command, folder)
+        return cls(command, folder, layout)
 
     def add(self, case: "Case") -> None:
         from langevin_bench.experiments.diagnosis import HEADLINES
 
-        target = case.yardstick.target
+        headline = f"{case.names['label']}: {HEADLINES[case.diagnosis.verdict]}."
+        self.record(case.yardstick, headline, case.diagnosis.lines, case.tables)
+
+    def record(self, yardstick: "Yardstick", headline: str, details: Iterable[str], tables: "Tables") -> None:
+        target = yardstick.target
         lines = self.remarks.setdefault(
             target.name, [_wrapped(line, "") for line in (f"{target.label}:", *target.notes)]
         )
-        if (statement := _wrapped(case.yardstick.statement, "")) not in lines:
+        if (statement := _wrapped(yardstick.statement, "")) not in lines:
             lines.append(statement)
-        lines += ["", f"{case.names['label']}: {HEADLINES[case.diagnosis.verdict]}."]
-        lines += [_wrapped(line, "  - ") for line in case.diagnosis.lines]
-        self.tables.append(case.tables)
+        lines += ["", headline, *(_wrapped(line, "  - ") for line in details)]
+        self.tables.append(tables)
 
     def publish(
         self, configs: Sequence[Config], settings: Mapping[str, Any], more: Mapping[str, bytes] | None = None
@@ -106,16 +123,16 @@ class Findings:
         from langevin_bench.output.tables import to_csv
         from langevin_bench.reports import figure_files, resolved_config
 
-        tables, command = join(self.tables), self.command
+        tables, command, kind = join(self.tables), self.command, self.layout.kind
         files = {
-            f"{command}.csv" if part == "run" else f"{command}_{part}.csv": to_csv(table, _DIGITS)
+            f"{command}.csv" if part == kind else f"{command}_{part}.csv": to_csv(table, _DIGITS)
             for part, table in tables.items()
         }
-        files |= figure_files(command, "run", files)
+        files |= figure_files(command, kind, files)
         files[f"{command}_config.yaml"] = resolved_config(configs, settings)
         self.folder.publish(files | dict(more or {}))
 
-        _print_tables(command, tables)
+        self.layout.print_tables(command, tables)
         for lines in self.remarks.values():
             print(*lines, "", sep="\n")
         for reason in tables["skipped"].reason if "skipped" in tables else ():

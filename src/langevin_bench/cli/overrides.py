@@ -12,8 +12,8 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import QuotedString
 from hydra.errors import HydraException
 
-from langevin_bench.config.compose import Config
-from langevin_bench.config.study import variant
+from langevin_bench.config.compose import Config, dotted
+from langevin_bench.config.study import distinct, labelled_apart, variant
 from langevin_bench.errors import InputError
 
 Settings = dict[str, list[Any]]
@@ -77,13 +77,17 @@ def take_configs(
 
     def configs(name: str) -> Iterator[Config]:
         for values in itertools.product(*keys.values()):
-            config = variant(
-                group, name, {**dict(zip(keys, values, strict=True)), **(extra or {})}, config_dir
-            )
+            typed = dict(zip(keys, values, strict=True))
+            leaves = [key for key, _ in dotted(typed)]
+            for key in (key for key in leaves if leaves.count(key) > 1):
+                raise InputError(
+                    f"{group}.{key} is set twice. To sweep it, separate the values with a comma."
+                )
+            config = variant(group, name, {**typed, **(extra or {})}, config_dir)
             # Overrides that are the same in every row would only lengthen the name.
             yield config if any(len(swept) > 1 for swept in keys.values()) else replace(config, name=name)
 
-    return list({config.name: config for name in names for config in configs(str(name))}.values())
+    return labelled_apart(distinct(config for name in names for config in configs(str(name))))
 
 
 def single_values(settings: Settings, lists: Sequence[str] = ()) -> dict[str, Any]:
@@ -99,3 +103,12 @@ def single_values(settings: Settings, lists: Sequence[str] = ()) -> dict[str, An
         else:
             values[key] = swept[0]
     return values
+
+
+def with_start(values: Mapping[str, Any]) -> dict[str, Any]:
+    """The values, with `start.mean` and `start.sd` gathered into a Gaussian `start`."""
+    rest = dict(values)
+    gaussian = {key[len("start.") :]: rest.pop(key) for key in ("start.mean", "start.sd") if key in rest}
+    if gaussian and "start" in rest:
+        raise InputError("Give either start, or start.mean and start.sd.")
+    return rest | ({"start": {"mean": 0, "sd": 1} | gaussian} if gaussian else {})

@@ -48,6 +48,17 @@ COMMANDS = {
             "target=diabetes_lasso save_draws=true",
         ),
     ),
+    "anneal": Command(
+        "estimate log Z or a model's evidence, and weigh separate modes, by annealing",
+        "KEY=VALUE",
+        ("--out", "--config-dir", "--data"),
+        (
+            "target=many_well algorithm=mala annealing=adaptive --out results",
+            "target=regression target.response=y target.penalty.weight=1,5,25 --data patients.csv",
+            "target=neal_unimodal annealing=linear,power levels=64,256 moves=4 seeds=[0,1]",
+            "target=neal_bimodal start.sd=2 resample=true save_samples=true",
+        ),
+    ),
     "score": Command(
         "judge draws that another tool made, from CSV, .npy or ArviZ netCDF",
         "FILE KEY=VALUE",

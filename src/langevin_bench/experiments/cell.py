@@ -12,6 +12,7 @@ from typing import Any
 import pandas as pd
 
 from langevin_bench.config.algorithm import algorithm_files, build_algorithm
+from langevin_bench.config.annealing import build_schedule
 from langevin_bench.config.compose import DESCRIPTIVE_KEYS, Config
 from langevin_bench.config.target import build_target, target_files
 from langevin_bench.errors import UnsupportedError
@@ -21,7 +22,11 @@ from langevin_bench.precision import in_float64
 Tables = dict[str, pd.DataFrame]
 Measure = Callable[..., Tables]
 
-BUILDERS: dict[str, Callable[[Config], Any]] = {"target": build_target, "algorithm": build_algorithm}
+BUILDERS: dict[str, Callable[[Config], Any]] = {
+    "target": build_target,
+    "algorithm": build_algorithm,
+    "annealing": build_schedule,
+}
 FILE_FINDERS: dict[str, Callable[[Config], list[Path]]] = {
     "target": target_files,
     "algorithm": algorithm_files,

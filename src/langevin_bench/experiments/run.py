@@ -102,25 +102,43 @@ class Pair:
         }
 
 
+class Skips(list[dict[str, str]]):
+    """The pairs of a sweep that cannot run, with the reasons."""
+
+    @contextlib.contextmanager
+    def noting(self, target: Target, algorithm: Algorithm) -> Iterator[None]:
+        try:
+            yield
+        except UnsupportedError as reason:
+            if (
+                skip := {"target": target.name, "algorithm": algorithm.name, "reason": str(reason)}
+            ) not in self:
+                self.append(skip)
+
+    def require(self, survivors: Sequence[object]) -> None:
+        if not survivors:
+            raise UnsupportedError("\n".join(skip["reason"] for skip in self[:4]))
+
+
 @dataclass(frozen=True)
 class Sweep:
     """The pairs that can run, and a record of those that cannot."""
 
     pairs: list[Pair]
-    skipped: list[dict[str, str]]
+    skipped: Skips
 
     @classmethod
     def of(cls, targets: Sequence[Config], algorithms: Sequence[Config], settings: RunSettings) -> "Sweep":
         """Check everything without sampling. With no `algorithms`, each target gets its default."""
-        sweep, sizes = cls([], []), []
+        sweep, sizes = cls([], Skips()), []
         built = [(build_algorithm(config), config) for config in algorithms]
         for target in map(build_target, targets):
-            for algorithm, config in built or [_default_algorithm(target)]:
+            for algorithm, config in built or [default_algorithm(target, _DEFAULT_ALGORITHMS)]:
                 pair = Pair(target, algorithm, config, settings)
-                with sweep._skipping(pair):
+                with sweep.skipped.noting(pair.target, pair.algorithm):
                     sizes.append(pair.check())
                     sweep.pairs.append(pair)
-        sweep._require(sizes)
+        sweep.skipped.require(sizes)
         # The diagnostics make two copies of one pair's draws, and saved draws wait until the end.
         numbers = 3 * max(sizes) + 3 * sum(sizes) * settings.save_draws
         require_memory(8 * numbers, "Use fewer chains, seeds or step sizes, or a larger `thin`.")
@@ -132,27 +150,15 @@ class Sweep:
         for pair in self.pairs:
             if yardstick is None or yardstick.target is not pair.target:
                 yardstick = Yardstick.of(pair.target, pair.settings.reference)
-            with self._skipping(pair):
+            with self.skipped.noting(pair.target, pair.algorithm):
                 yield from pair.cases(yardstick, plotted_coordinates(count))
                 done.append(pair)
-        self._require(done)
-
-    @contextlib.contextmanager
-    def _skipping(self, pair: Pair) -> Iterator[None]:
-        try:
-            yield
-        except UnsupportedError as reason:
-            self.skipped.append(
-                {"target": pair.target.name, "algorithm": pair.algorithm.name, "reason": str(reason)}
-            )
-
-    def _require(self, survivors: Sequence[object]) -> None:
-        if not survivors:
-            raise UnsupportedError("\n".join(skip["reason"] for skip in self.skipped[:4]))
+        self.skipped.require(done)
 
 
-def _default_algorithm(target: Target) -> tuple[Algorithm, Config]:
-    for name in _DEFAULT_ALGORITHMS:
+def default_algorithm(target: Target, names: Sequence[str]) -> tuple[Algorithm, Config]:
+    """The first of these that can serve the target."""
+    for name in names:
         algorithm = build_algorithm(config := compose("algorithm", name))
         with contextlib.suppress(UnsupportedError):
             algorithm.kernels(target, [_ANY_STEP])

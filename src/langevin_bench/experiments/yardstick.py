@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from langevin_bench import metrics
+from langevin_bench.annealing.weights import weight_ess
 from langevin_bench.errors import InputError
 from langevin_bench.experiments.draws import Draws
 from langevin_bench.experiments.truth import reference_sd
@@ -83,6 +84,19 @@ class Yardstick:
         sizes = {"points": chains * len(picked), "effective_size": by_seed.effective_size.mean()}
         return {"distances": summary.assign(stuck_share=draws.stuck.mean(), **sizes), "seeds": by_seed}
 
+    def weighted_distances(self, points: np.ndarray, weights: np.ndarray, worth: float) -> pd.DataFrame:
+        """Each metric of weighted points, (n, dim), which count for `worth` times their weights' ESS."""
+        if self.truth is None:
+            return pd.DataFrame()
+        kept = slice(None, None, math.ceil(4 * len(points) / len(self.truth.draws)))
+        points, weights = points[kept], weights[kept]
+        if np.count_nonzero(weights) < 2:
+            return pd.DataFrame()
+        effective = max(worth * weight_ess(weights / weights.sum()), 1)
+        scores = pd.DataFrame(self._scorer.score(points[None], weights[None], effective).summary)
+        scores = scores.drop(columns=["sd", "stderr", "seeds", "diverged_share"])
+        return scores.rename(columns={"mean": "value"}).assign(points=len(points), effective_size=effective)
+
     def ensemble_w1(self, points: np.ndarray) -> metrics.Summary:
         """W1 of independent points, (n, dim)."""
         assert self.truth is not None
@@ -108,8 +122,15 @@ def _reference_size(target: Target) -> int:
     """It depends on the target alone, so that the same draws always get the same score."""
     if has_exact_draws(target):
         return 32_768 if target.dim == 1 else 8192 if target.dim <= 1000 else 2048
-    is_gibbs = target.dim <= 64 and find_absolute_model(structure(target)) is not None
-    return 8192 if is_gibbs else 1536
+    return 8192 if has_quick_reference(target) else 1536
+
+
+@in_float64
+def has_quick_reference(target: Target) -> bool:
+    """Exact draws or a small Gibbs sampler, which take seconds at most."""
+    return has_exact_draws(target) or (
+        target.dim <= 64 and find_absolute_model(structure(target)) is not None
+    )
 
 
 def _subset(chains: int, count: int, most: int) -> tuple[int, np.ndarray]:

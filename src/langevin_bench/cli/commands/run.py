@@ -3,7 +3,7 @@
 import argparse
 
 from langevin_bench.cli.findings import Findings, require_known, take_targets
-from langevin_bench.cli.overrides import parse_settings, single_values, take_configs
+from langevin_bench.cli.overrides import parse_settings, single_values, take_configs, with_start
 from langevin_bench.config.algorithm_schema import AlgorithmSchema
 from langevin_bench.config.compose import validate, validate_values
 from langevin_bench.config.run import RunSettings
@@ -20,11 +20,7 @@ def main(arguments: argparse.Namespace) -> None:
         validate(AlgorithmSchema, config)
     require_known("run", words, [*RunSettings.model_fields, "algorithm", "start.mean", "start.sd"])
     values = single_values(words, ("step_sizes", "seeds"))
-    gaussian = {key[len("start.") :]: values.pop(key) for key in ("start.mean", "start.sd") if key in values}
-    if gaussian and "start" in values:
-        raise InputError("Give either start, or start.mean and start.sd.")
-    start = {"start": {"mean": 0, "sd": 1} | gaussian} if gaussian else {}
-    settings = validate_values(RunSettings, values | start, "run")
+    settings = validate_values(RunSettings, with_start(values), "run")
     count = len(targets) * max(len(algorithms), 1) * len(settings.step_sizes or [None])
     endings = ["draws.nc"] if count == 1 else [f"draws_{number + 1}.nc" for number in range(count)]
     findings = Findings.reserve(arguments, endings if settings.save_draws else ())

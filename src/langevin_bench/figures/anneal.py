@@ -1,0 +1,87 @@
+"""The `anneal` command: where each run loses its ESS, its sandwich and a marginal; and log Z over a sweep."""
+
+import textwrap
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from langevin_bench.figures import style
+from langevin_bench.figures.render import Figures, Tables
+
+_MOST_RUNS, _MOST_INTERVALS, _MOST_TARGETS = 4, 24, 8
+
+
+def draw(tables: Tables) -> Figures:
+    runs = tables["anneal"]
+    yield "runs", _runs(tables, runs.sort_values("verdict", key=lambda v: v != "flagged", kind="stable"))
+    if len(runs) > 1:
+        yield "log_z", _log_z(runs)
+
+
+def _runs(tables: Tables, runs: pd.DataFrame) -> Figure:
+    shown = runs.head(_MOST_RUNS)
+    figure, rows = style.panels(len(shown), 3, 2.0)
+    for (levels, weights, marginal), (_, run) in zip(rows, shown.iterrows(), strict=True):
+        own = {
+            name: t[(t.target == run.target) & (t.label == run.label)]
+            for name, t in tables.items()
+            if "label" in t
+        }
+        path = own["levels"]
+        levels.plot([0, *path.level], [1, *path.ess_fraction], color=style.GREEN, label="Weight ESS / $N$")
+        levels.plot([0, *path.level], [0, *path.b], "--", color=style.GREY, label="Schedule $b_t$")
+        levels.set(xlabel="Level $t$", ylim=(0, 1.03))
+        title = f"{run.target_label}: {run.label}{' (flagged)' * (run.verdict == 'flagged')}"
+        weights.set_title(textwrap.shorten(title, 100, placeholder="…"))
+        _steps(weights, own.get("log_weights"), "forward", color=style.BLUE, label="Forward")
+        _steps(weights, own.get("log_weights"), "reverse", color=style.ORANGE, label="Reverse")
+        if np.isfinite(run.log_z):
+            weights.axvline(run.log_z, color=style.BLACK, linestyle=":", label=r"Estimate of $\log Z$")
+        weights.set(xlabel=r"$\log W$", ylabel="Density")
+        weights.locator_params(axis="x", nbins=4)
+        bins = own.get("marginals")
+        _steps(marginal, bins, "reference", color=style.FLOOR, fill=True, label="Reference")
+        _steps(marginal, bins, "weighted", color=style.PURPLE, label="Weighted samples")
+        marginal.set(xlabel="" if bins is None or bins.empty else bins.coordinate.iloc[0], ylabel="Density")
+    if len(runs) > len(shown):
+        figure.supxlabel(f"{len(shown)} of {len(runs)} runs, flagged ones first")
+    style.legend_above(figure, 4)
+    return figure
+
+
+def _steps(axes: Axes, bins: pd.DataFrame | None, column: str, **look: Any) -> None:
+    if bins is not None and column in bins and bins[column].notna().any():
+        axes.stairs(bins[column], [*bins.left, bins.right.iloc[-1]], linewidth=1.1, **look)
+
+
+def _log_z(runs: pd.DataFrame) -> Figure:
+    """A panel for each target. Models of data share one, as their evidences compare."""
+    name = "log_evidence" if runs.log_evidence.notna().all() and runs.target.nunique() > 1 else "log_z"
+    if name == "log_evidence":
+        labels = runs.target_label if runs.target.is_unique else runs.target_label + ": " + runs.label
+        runs = runs.assign(label=labels, target="", target_label="", known_log_z=np.nan)
+    groups = [group.head(_MOST_INTERVALS) for _, group in runs.groupby("target", sort=False)][:_MOST_TARGETS]
+    heights = [0.17 * len(group) + 0.2 for group in groups]
+    figure, rows = style.panels(len(groups), 1, float(np.mean(heights)) + 0.6, height_ratios=heights)
+    for (axes,), group in zip(rows, groups, strict=True):
+        places = np.arange(len(group))
+        for flagged, label, colour in (
+            (False, "Estimate ± 2 standard errors", style.BLUE),
+            (True, "Flagged", style.RED),
+        ):
+            if (own := ((group.verdict == "flagged") == flagged) & np.isfinite(group[name])).any():
+                errors = 2 * group[f"{name}_stderr"][own]
+                axes.errorbar(group[name][own], places[own], xerr=errors, fmt="o", color=colour, label=label)
+        if group.known_log_z.notna().any():
+            axes.axvline(group.known_log_z.max(), color=style.BLACK, linestyle=":", label="Known value")
+        axes.set_yticks(places, [textwrap.shorten(label, 70, placeholder="…") for label in group.label])
+        axes.set(ylim=(len(group) - 0.5, -0.5), title=group.target_label.iloc[0])
+        axes.ticklabel_format(axis="x", useOffset=False)
+        axes.set_xlabel(r"$\log Z$" if name == "log_z" else "Log evidence")
+    if (count := sum(map(len, groups))) < len(runs):
+        figure.supxlabel(f"The first {count} of {len(runs)} runs")
+    style.legend_above(figure, 3)
+    return figure
