@@ -11,3 +11,4 @@ studies:  # every file in conf/study/
   - moreau
   - active_trace
   - sparse
+  - leaderboard

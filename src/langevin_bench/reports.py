@@ -7,16 +7,19 @@ import pandas as pd
 import yaml
 
 from langevin_bench.config.compose import Config
-from langevin_bench.output.ledger import to_latex, to_markdown
+from langevin_bench.output import ledger, ranking
 from langevin_bench.output.tables import from_csv, to_csv
 
 Files = dict[str, bytes]
 
+_TYPESETTERS = {"claims": ledger, "leaderboard": ranking}
+
 
 def table_files(study: str, kind: str, tables: Mapping[str, pd.DataFrame]) -> Files:
     files = {f"{_stem(study, kind, part)}.csv": to_csv(table) for part, table in tables.items()}
-    if kind == "claims":
-        files |= {f"{study}.md": to_markdown(tables[kind]), f"{study}.tex": to_latex(tables[kind])}
+    if (setter := _TYPESETTERS.get(kind)) and kind in tables:
+        main = tables[kind]
+        files |= {f"{study}.md": setter.to_markdown(main), f"{study}.tex": setter.to_latex(main)}
     return files
 
 

@@ -54,15 +54,15 @@ class Trial:
 class Pilot:
     """Runs on one path, with a count of their oracle calls."""
 
-    def __init__(self, path: Path, seed: int) -> None:
-        self.path, self.seed, self.oracle_calls = path, seed, 0
+    def __init__(self, path: Path, seed: int, particles: int = PILOT_PARTICLES) -> None:
+        self.path, self.seed, self.particles, self.oracle_calls = path, seed, particles, 0
 
     def _rng(self) -> np.random.Generator:
         return np.random.default_rng([self.seed, *b"pilot"])
 
     @functools.cached_property
     def _positions(self) -> np.ndarray:
-        return self.path.origin.draw(self._rng(), PILOT_PARTICLES)
+        return self.path.origin.draw(self._rng(), self.particles)
 
     @functools.cached_property
     def survey(self) -> Survey:
@@ -78,11 +78,9 @@ class Pilot:
         kernels = self.path.kernels(plan.step_sizes)
         first = Population.at(self.path, kernels, self._positions, self.seed, Stream.PILOT)
         log_weights = first.run(plan.betas, kernels, plan.moves)[0].log_weights
-        self.oracle_calls += PILOT_PARTICLES + self.path.oracle_calls(
-            PILOT_PARTICLES, plan.levels * plan.moves
-        )
+        self.oracle_calls += self.particles + self.path.oracle_calls(self.particles, plan.levels * plan.moves)
         alive = log_weights[np.isfinite(log_weights)]
-        if alive.size < (2 if self.path.algorithm.scheme.metropolis else PILOT_PARTICLES):
+        if alive.size < (2 if self.path.algorithm.scheme.metropolis else self.particles):
             return Trial(plan, math.inf)
         # The ESS flatters a bad plan. Lognormal weights have log R = Var log W, which is read from the upper
         # half, as a few very light particles cost nothing.
@@ -98,7 +96,7 @@ class Pilot:
         )
         h = 0.1 * float(self._positions.var(axis=0).min())
         now = Population.at(path, path.kernels(h), self._positions, self.seed, Stream.PILOT)
-        self.oracle_calls += PILOT_PARTICLES
+        self.oracle_calls += self.particles
         rng, betas, spreads = self._rng().spawn(1)[0], [0.0], []
         steps: list[float] = []
         while True:
@@ -136,7 +134,7 @@ class Pilot:
         largest = period**2 / 8 if period else 4 * float(now.gather("position").var(axis=0).max()) + h
         for _ in range(_STEP_TRIALS):
             moved, tally = now.advanced(betas, now.path.kernels(h), 0, 1, _SURVEY_MOVES)
-            self.oracle_calls += now.path.oracle_calls(PILOT_PARTICLES, _SURVEY_MOVES)
+            self.oracle_calls += now.path.oracle_calls(self.particles, _SURVEY_MOVES)
             rejection = tally.rejection[0] if np.isfinite(tally.log_sum[0]) else 1.0
             # A Gaussian log ratio of sd s is rejected at the rate 2 Phi(s / 2) - 1, and s grows like h^1.5.
             now_sd, wanted_sd = ndtri((1 + np.clip([rejection, wanted], 1e-9, 1 - 1e-9)) / 2)

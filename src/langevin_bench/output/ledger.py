@@ -1,22 +1,17 @@
 """The ledger of claims as Markdown and LaTeX. A user's text stays text in both."""
 
 import math
-import re
 from typing import Any
 
 import pandas as pd
-from pylatexenc.latexencode import UnicodeToLatexEncoder
 
-_MARKDOWN_SIGNS = re.compile(r"[\\`*_\[\]<>|&~$#]")
-_LATEX_TEXT = UnicodeToLatexEncoder(
-    replacement_latex_protection="braces-all", unknown_char_policy="unihex", unknown_char_warning=False
-)
+from langevin_bench.output.markup import latex_text, markdown_text
 
 
 def to_markdown(claims: pd.DataFrame) -> bytes:
     lines = ["# Ledger of claims"]
     for topic, rows in claims.groupby("topic", sort=False):
-        lines += ["", f"## {_markdown(topic)}", ""]
+        lines += ["", f"## {markdown_text(topic)}", ""]
         lines += [
             "| Claim | Statement | Tested as | Source | Verdict | Slack | At k = inf | Evidence |",
             "|---" * 8 + "|",
@@ -31,7 +26,7 @@ def to_markdown(claims: pd.DataFrame) -> bytes:
                 *_slacks(row),
                 row.report,
             )
-            lines.append(f"| {' | '.join(map(_markdown, cells))} |")
+            lines.append(f"| {' | '.join(map(markdown_text, cells))} |")
     return "\n".join([*lines, ""]).encode()
 
 
@@ -45,11 +40,11 @@ def to_latex(claims: pd.DataFrame) -> bytes:
         r"\hline \endfoot",
     ]
     for topic, rows in claims.groupby("topic", sort=False):
-        lines.append(rf"\multicolumn{{5}}{{@{{}}l}}{{\textbf{{{_latex(topic)}}}}} \\*")
+        lines.append(rf"\multicolumn{{5}}{{@{{}}l}}{{\textbf{{{latex_text(topic)}}}}} \\*")
         for row in rows.itertuples():
             cells = (row.statement, row.source, row.verdict.replace("_", " "), *_slacks(row))
             # The braces keep a leading [ or * from being read as an option of the row above.
-            lines.append("{}" + " & ".join(map(_latex, cells)) + r" \\[2pt]")
+            lines.append("{}" + " & ".join(map(latex_text, cells)) + r" \\[2pt]")
     return "\n".join([*lines, r"\end{longtable}", ""]).encode()
 
 
@@ -59,11 +54,3 @@ def _slacks(row: Any) -> list[str]:
     return [
         "" if math.isnan(slack) else f"{slack:.{5 if abs(slack - 1) < 0.005 else 3}g}" for slack in slacks
     ]
-
-
-def _markdown(text: str) -> str:
-    return _MARKDOWN_SIGNS.sub(r"\\\g<0>", " ".join(text.split()))
-
-
-def _latex(text: str) -> str:
-    return _LATEX_TEXT.unicode_to_latex(" ".join(text.split()))

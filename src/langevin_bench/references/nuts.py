@@ -64,7 +64,12 @@ def _starts(form: Structure, rng: np.random.Generator) -> np.ndarray:
     return np.concatenate([chosen, scattered[form.values(scattered) < depths.min() + 1e6][:2]])
 
 
-def _fit_metric(draws: np.ndarray, previous: np.ndarray) -> np.ndarray:
+def first_metric(dim: int) -> np.ndarray:
+    """The identity: dense, or diagonal where a dense one would be too hard to learn."""
+    return np.eye(dim) if dim <= _DENSE_METRIC_LIMIT else np.ones(dim)
+
+
+def fit_metric(draws: np.ndarray, previous: np.ndarray) -> np.ndarray:
     """The covariance within chains, pooled and shrunk to its diagonal. It ignores the gaps between modes."""
     centred = (draws - draws.mean(axis=1, keepdims=True)).reshape(-1, draws.shape[2])
     variances = (centred**2).mean(axis=0)
@@ -86,9 +91,9 @@ class Nuts:
         self._form, self._rng, self._x = form, rng, _starts(form, rng)
         self.count, self.divergences = len(self._x), 0
         self._step_sizes = np.full(self.count, 0.1)
-        self._metric = np.eye(form.dim) if form.dim <= _DENSE_METRIC_LIMIT else np.ones(form.dim)
+        self._metric = first_metric(form.dim)
         for window in _WINDOWS:
-            self._metric = _fit_metric(self._block(window, 1, tune=True)[:, window // 4 :], self._metric)
+            self._metric = fit_metric(self._block(window, 1, tune=True)[:, window // 4 :], self._metric)
         self._block(_BLOCK // 2, 1, tune=True)
         self.divergences = 0
 

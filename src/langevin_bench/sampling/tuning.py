@@ -55,7 +55,7 @@ def tune_step(
 
     `settings` go to `prepare`: `start`, `dtype` and `noise`. If no step works, `UnsupportedError` is raised.
     """
-    piloted = algorithm if algorithm.scheme.metropolis else _stand_in(target)
+    piloted = algorithm if algorithm.scheme.metropolis else stand_in(target)
     seed = next(seed for seed in range(2**32 - 1, 0, -1) if seed not in other_than)
     pilots = _Pilots(target, piloted, seed, progress, settings)
     grid = _COARSE
@@ -145,7 +145,8 @@ class _Pilots:
         )
 
 
-def _stand_in(target: Target) -> Algorithm:
+def stand_in(target: Target) -> Algorithm:
+    """MALA, or the nearest Metropolised algorithm that can sample this target."""
     for algorithm in _STAND_INS[:-1]:
         with contextlib.suppress(UnsupportedError):
             algorithm.kernels(target, [1.0])

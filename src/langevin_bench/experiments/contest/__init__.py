@@ -1,0 +1,1 @@
+"""The entries of the leaderboard: samplers that spend one budget of oracle calls, and their ranking."""

@@ -1,0 +1,129 @@
+"""The ranking on each target and overall, and the error against the cost."""
+
+import textwrap
+from typing import Any
+
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, NullLocator
+
+from langevin_bench.figures import style
+from langevin_bench.figures.render import Figures, Tables
+
+_YARDSTICKS = {"yardstick/nuts": "*", "yardstick/annealing": "s"}
+_HEADLINE = ("ula", "tamed_sgula", "tsula_smooth", "mala", *_YARDSTICKS)
+_COLUMNS, _ROW_HEIGHT, _LONGEST_LABEL = 6, 0.175, 30
+_ARROW: dict[str, Any] = {"marker": r"$\rightarrow$", "markersize": 7, "markeredgewidth": 0.3}
+_KEY: dict[str, Any] = {"color": style.GREY, "linestyle": "", "gid": "key"}
+
+
+def draw(tables: Tables) -> Figures:
+    board = tables["leaderboard"]
+    sliced = board.lower_bound.any()
+    metric = "Sliced $W_2$ of whitened draws, a lower bound" if sliced else "$W_2$ of whitened draws"
+    yield "leaderboard", _ranking(board, metric)
+    yield "cost", _cost(tables["cost"], board[~board.overall], metric)
+
+
+def _look(algorithm: str) -> dict[str, Any]:
+    if algorithm in _YARDSTICKS:
+        return {"color": style.PURPLE, "marker": _YARDSTICKS[algorithm]}
+    return style.look(algorithm)
+
+
+def _is_own(algorithm: str) -> bool:
+    return _look(algorithm)["color"] == style.SKY
+
+
+def _short(label: str) -> str:
+    return label if len(label) <= _LONGEST_LABEL else f"{label[:18]}…{label[19 - _LONGEST_LABEL :]}"
+
+
+def _finish(axes: Axes, direction: str, floor: float, highest: float) -> None:
+    """A log axis from below the noise floor, which is shaded."""
+    foot = floor / 1.4
+    axes.set(**{f"{direction}scale": "log", f"{direction}lim": (foot, highest)})
+    axis, span = (axes.xaxis, axes.axvspan) if direction == "x" else (axes.yaxis, axes.axhspan)
+    span(foot, floor, color=style.FLOOR, linewidth=0, zorder=0, label="Noise floor", gid="key")
+    axis.set_major_locator(LogLocator(subs=(1, 3) if highest < 40 * floor else (1,), numticks=9))
+    axis.set_major_formatter("{x:g}")
+    axis.set_minor_locator(NullLocator())
+
+
+def _ranking(board: pd.DataFrame, metric: str) -> Figure:
+    entries, groups = board[board.overall], board.groupby(["overall", "target"], sort=False)
+    figure, panels = style.wrapped_panels(len(groups), _COLUMNS, _ROW_HEIGHT * len(entries) + 1, sharey=True)
+    labels = [_short(label) for label in entries.algorithm_label]
+    panels[0].set_yticks(range(len(labels)), labels)
+    panels[0].set_ylim(len(labels) - 0.5, -0.5)
+    for axes, ((overall, _), rows) in zip(panels, groups, strict=True):
+        title = "Overall, over the floor" if overall else rows.target_label.iloc[0]
+        axes.set_title(textwrap.fill(title, 13 * _COLUMNS // min(len(groups), _COLUMNS)))
+        axes.tick_params(axis="y", length=0)
+        # A few far-off entries would squeeze all the others against the floor.
+        floor = rows.floor.max()
+        top = max(4 * floor, 1.3 * rows.error[~rows.control].quantile(0.8, "higher"))
+        for place, row in enumerate(rows.itertuples()):
+            _draw_entry(axes, place, row, top)
+        for tick, name in zip(axes.get_yticklabels(), entries.algorithm, strict=False):
+            tick.set_fontweight("bold" if _is_own(name) else "normal")
+        if rows.error.notna().any():
+            # The right-hand part is kept for the ranks.
+            _finish(axes, "x", floor, top * (1.4 * top / floor) ** 0.55)
+            axes.set_xticks([tick for tick in axes.get_xticks() if floor / 1.4 < tick < 1.5 * top])
+            axes.spines["bottom"].set_bounds(floor / 1.4, 1.5 * top)
+        else:
+            axes.set_xticks([])
+    figure.supxlabel(f"{metric}, with 95% intervals. The numbers are ranks.")
+    style.legend_above(figure, 4)
+    return figure
+
+
+def _draw_entry(axes: Axes, place: int, row: Any, top: float) -> None:
+    look = _look(row.algorithm)
+    if _is_own(row.algorithm):
+        axes.axhspan(place - 0.5, place + 0.5, color=style.SKY, alpha=0.2, linewidth=0, label="Your own")
+    elif place % 2:
+        axes.axhspan(place - 0.5, place + 0.5, color=style.BLACK, alpha=0.035, linewidth=0)
+    note, colour = row.status, style.GREY
+    if row.status == "ranked":
+        note, colour = f"{row.rank:.0f}", style.BLACK
+    elif row.status == "failed":
+        lost = row.diverged_share + row.stuck_share
+        note, look = f"{lost:.0%}" if lost >= 0.01 else "<1%", look | {"marker": "x"}
+        axes.plot([], [], marker="x", label="Share diverged or stuck", **_KEY)
+    if row.error > top:
+        axes.plot(top / 1.1, place, color=look["color"], **_ARROW)
+        axes.plot([], [], label="Off the scale", **_ARROW, **_KEY)
+    else:
+        axes.plot([row.low, min(row.high, top)], [place, place], color=look["color"], linewidth=0.9)
+        axes.plot(row.error, place, markersize=3, **look)
+    weight, along_row = "bold" if row.rank == 1 else "normal", axes.get_yaxis_transform()
+    axes.text(
+        1, place, note, ha="right", va="center_baseline", color=colour, weight=weight, transform=along_row
+    )
+
+
+def _cost(cost: pd.DataFrame, board: pd.DataFrame, metric: str) -> Figure:
+    groups = board[board.error.notna()].groupby("target", sort=False)
+    figure, panels = style.wrapped_panels(max(len(groups), 1), 3, 2.2, sharex=True)
+    for axes, (target, rows) in zip(panels, groups, strict=False):
+        axes.set(xscale="log", title=textwrap.fill(rows.target_label.iloc[0], 32))
+        curves = cost[cost.target == target]
+        for row in rows.itertuples():
+            curve, look = curves[curves.algorithm == row.algorithm], _look(row.algorithm)
+            if row.algorithm not in _HEADLINE and not _is_own(row.algorithm):
+                axes.plot(curve.calls, curve.error, color="#BBBBBB", linewidth=0.5, label="Others", gid="key")
+                continue
+            failed, bars = row.status == "failed", [curve.error - curve.low, curve.high - curve.error]
+            look |= {"zorder": 4, "linewidth": 1.8} if _is_own(row.algorithm) else {"zorder": 3}
+            axes.errorbar(curve.calls, curve.error, bars, ls=":" if failed else "-", elinewidth=0.6, **look)
+            axes.plot([], [], label=_short(row.algorithm_label), **look)
+            if failed:
+                axes.plot([], [], ":", label="Chains diverged or stuck", color=style.GREY, gid="key")
+        _finish(axes, "y", rows.floor.max(), max(1.3 * curves.error.quantile(0.97), 4 * rows.floor.max()))
+    figure.supxlabel("Oracle calls after tuning")
+    figure.supylabel(metric)
+    style.legend_above(figure, 4)
+    return figure
