@@ -87,6 +87,14 @@ def test_draws_span_many_calls_of_the_compiled_program():
     assert (run.draws != 0).all()
 
 
+def test_the_last_draw_of_a_call_that_starts_between_draws_is_not_overwritten():
+    target, ula = lb.load_target("gaussian", dim=64), lb.load_algorithm("ula")
+    shared = {"step_sizes": [0.01], "chains": 128, "tile_size": 128, "steps": 1006}
+    thinned = lb.sample(target, ula, thin=10, **shared)
+    stopped = lb.sample(target, ula, checkpoints=thinned.draw_iterations, **shared)
+    np.testing.assert_allclose(thinned.draws, stopped.snapshots, atol=1e-12)
+
+
 def test_averages_under_a_schedule_are_weighted_by_the_step():
     algorithm = lb.load_algorithm("tamed_sgula", schedule="h / (1 + k)**0.5")
     run = lb.sample(WELL, algorithm, step_sizes=[0.1], chains=3, steps=50, burn_in=10, thin=1)
@@ -185,7 +193,7 @@ def test_segments_tile_the_run_and_fit_the_draw_buffer(steps, data):
     segments = list(timeline.segments(data.draw(st.integers(1, 50)), most_draws))
     assert [k for first, stop in segments for k in range(first, stop)] == list(range(steps))
     assert {*timeline.checkpoints, burn_in} <= {stop for _, stop in segments}
-    assert all(timeline.draws_until(b) - timeline.draws_until(a) <= most_draws for a, b in segments)
+    assert all(timeline.draws_until(b - 1) - timeline.draws_until(a) < most_draws for a, b in segments[1:])
 
 
 @pytest.mark.parametrize(

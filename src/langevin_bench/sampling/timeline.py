@@ -31,7 +31,7 @@ class Timeline:
             raise InputError(f"thin = {thin} keeps no draw of the {steps - burn_in} steps after the burn-in.")
         if checkpoints is None:
             iterations = []
-        elif np.ndim(checkpoints) == 0:
+        elif not isinstance(checkpoints, list | tuple | set) and np.ndim(checkpoints) == 0:
             iterations = log_spaced(steps, whole_number("checkpoints", checkpoints, 0, _MOST_CHECKPOINTS))
         else:
             iterations = sorted({whole_number("checkpoints", k, 0, steps) for k in checkpoints})
@@ -55,12 +55,14 @@ class Timeline:
 
     def segments(self, most_steps: int, most_draws: int) -> Iterator[tuple[int, int]]:
         """Ranges of iterations that end wherever something is recorded. The first is the empty (0, 0)."""
-        longest = min(most_steps, most_draws * self.thin) if self.thin else most_steps
         yield 0, 0
         first = 0
         for event in sorted({*self.checkpoints.tolist(), self.burn_in, self.stuck_since, self.steps}):
             while first < event:
-                stop = min(first + (longest if first >= self.burn_in else most_steps), event)
+                stop = min(first + most_steps, event)
+                if self.thin:
+                    # Each step writes to the slot of the next draw, so none may follow the last slot's draw.
+                    stop = min(stop, self.burn_in + (self.draws_until(first) + most_draws) * self.thin)
                 yield first, stop
                 first = stop
 
