@@ -40,6 +40,8 @@ def test_a_number_must_be_one_real_number(text):
     ("text", "hint"),
     [
         ("x^2", r"write \*\*"),
+        ("max(x, 0)", r"write maximum\(a, b\)"),
+        ("min(x, 1)", r"write minimum\(a, b\)"),
         ("np.sqrt(x)", "without a prefix"),
         ("x if x else 1", "where"),
         ("sqr(x)", "Did you mean 'sqrt'"),
@@ -48,11 +50,34 @@ def test_a_number_must_be_one_real_number(text):
         ("[x for x in x]", "only arithmetic"),
         ("alpah * x", "Did you mean 'alpha'"),
         ("x + arange(3)", "Cannot evaluate"),
+        ("sum(max(x, 0))", r"write maximum\(a, b\)"),
+        ("sum(x) # the well\n + 1", "would hide the rest"),
+        ("x * (-8)**(1 / 3)", "no real fractional power"),
+        ("9**9**9**9", "Cannot evaluate"),
+        pytest.param("x" + " + 1" * 3000, "too long|recursion", id="long"),
     ],
 )
 def test_a_broken_formula_is_refused_with_a_hint(text, hint):
     with pytest.raises(InputError, match=hint):
         Formula(text)({"x": jnp.ones(2), "alpha": 1})
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("sum(2**(-arange(3)))", 1.75),
+        ("sum((1 + arange(2))**-2)", 1.25),
+        ("max(10**arange(25))", 1e24),
+        ("prod(arange(1, 26))", math.factorial(25)),
+        ("sum((x > 0) + (x > 1))", 4),
+        ("sum(-(x > 0) - (x > 2))", -3),
+        ("sum(reshape(arange(2**2), (2, 2)))", 6),
+    ],
+)
+def test_whole_numbers_and_comparisons_follow_arithmetic(text, value):
+    x = np.array([-1.0, 2.0, 3.0])
+    assert Formula(text).number({"x": x}) == pytest.approx(value)
+    assert jax.jit(lambda x: Formula(text)({"x": x}))(x) == pytest.approx(float(value), rel=1e-5)
 
 
 def test_variables_leave_out_functions_and_constants():

@@ -41,7 +41,7 @@ def whole_number(name: str, value: Any, least: int = 1, most: int = 2**31 - 2) -
 
 def seed_list(seeds: Any) -> np.ndarray:
     """Distinct seeds, each below 2^32."""
-    listed = [whole_number("seeds", seed, 0, 2**32 - 1) for seed in np.ravel(seeds).tolist()]
+    listed = [whole_number("seeds", seed, 0, 2**32 - 1) for seed in np.array(seeds, dtype=object).ravel()]
     if not listed or len(set(listed)) < len(listed):
         raise InputError(f"`seeds` must list one or more different seeds, not {listed}.")
     return np.array(listed, dtype=np.uint32)

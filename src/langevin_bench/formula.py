@@ -18,12 +18,37 @@ from langevin_bench.errors import InputError
 from langevin_bench.numerics import Side
 from langevin_bench.precision import in_float64
 
+
+def _counted(value: Any) -> Any:
+    """Comparisons as 0 and 1. Between arrays of truth values, + would mean `or`."""
+    return value * 1 if getattr(value, "dtype", None) == np.dtype(bool) else value
+
+
+def _real(value: Any) -> Any:
+    """Whole numbers as floats, which do not wrap around and have negative powers."""
+    return (
+        value * 1.0
+        if isinstance(value, int) or np.dtype(getattr(value, "dtype", float)).kind in "biu"
+        else value
+    )
+
+
+def _power(base: Any, exponent: Any) -> Any:
+    result = _real(base) ** exponent
+    if isinstance(result, complex):
+        raise ValueError("a negative number has no real fractional power.")
+    is_size = isinstance(base, int) and isinstance(exponent, int) and abs(result) < 2**53
+    return base**exponent if is_size else result
+
+
 # simpleeval guards these against huge operands by inspecting them, which a traced array does not allow.
 _OPERATORS = simpleeval.DEFAULT_OPERATORS | {
-    ast.Add: operator.add,
+    ast.Add: lambda a, b: _counted(a) + _counted(b),
+    ast.Sub: lambda a, b: _counted(a) - _counted(b),
+    ast.USub: lambda a: -_counted(a),
     ast.Mult: operator.mul,
-    ast.Pow: operator.pow,
-    ast.MatMult: operator.matmul,
+    ast.Pow: _power,
+    ast.MatMult: lambda a, b: _counted(a) @ _counted(b),
 }
 
 
@@ -32,6 +57,7 @@ def _functions(side: Side) -> dict[str, Callable[..., Any]]:
     special: dict[str, Callable[..., Any]] = {
         "abs": lambda x: numerics.absolute(jnp.asarray(x), side),
         "norm": numerics.norm,
+        "prod": lambda x, *axis, **named: jnp.prod(_real(x), *axis, **named),
         "logcosh": numerics.logcosh,
         "softplus": jax.nn.softplus,
         "sigmoid": jax.nn.sigmoid,
@@ -42,7 +68,8 @@ def _functions(side: Side) -> dict[str, Callable[..., Any]]:
 
 @functools.cache
 def _numpy_functions() -> dict[str, Callable[..., Any]]:
-    return {name: getattr(np, name, function) for name, function in _functions("least_norm").items()}
+    plain = {name: getattr(np, name, function) for name, function in _functions("least_norm").items()}
+    return plain | {"prod": lambda x, *axis, **named: np.prod(_real(x), *axis, **named)}
 
 
 @dataclass(frozen=True)
@@ -80,6 +107,6 @@ class Formula:
         )
         try:
             return evaluator.eval(self.text, previously_parsed=syntax.parse(self.text))
-        except (TypeError, ValueError, IndexError, ArithmeticError) as error:
+        except (TypeError, ValueError, IndexError, ArithmeticError, RecursionError) as error:
             cause = str(error).splitlines()[0]
             raise InputError(f"Cannot evaluate the formula '{self.text}': {cause}") from None

@@ -11,11 +11,20 @@ R = TypeVar("R")
 
 
 def in_float64(function: Callable[P, R]) -> Callable[P, R]:
-    """Run `function` with 64-bit types enabled. The setting is local to the calling thread."""
+    """Run `function` with 64-bit types enabled. The settings are local to the calling thread.
+
+    A caller's stricter checks are lifted too: we broadcast, and NaN is how a chain shows that it has failed.
+    """
 
     @functools.wraps(function)
     def wrapped(*args: P.args, **kwargs: P.kwargs) -> R:
-        with jax.enable_x64(True):
+        with (
+            jax.enable_x64(True),
+            jax.debug_nans(False),
+            jax.debug_infs(False),
+            jax.numpy_rank_promotion("allow"),
+            jax.numpy_dtype_promotion("standard"),
+        ):
             return function(*args, **kwargs)
 
     return wrapped

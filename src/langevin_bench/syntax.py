@@ -31,10 +31,14 @@ _HINTS = {
 
 def parse(text: str) -> ast.expr:
     """The syntax tree of a formula, refused with the reason unless it is plain arithmetic."""
+    if "#" in text:
+        raise InputError(f"Cannot read the formula '{text}': a # would hide the rest. Move the comment out.")
     try:
         tree = ast.parse(" ".join(text.split()), mode="eval")
     except SyntaxError as error:
         raise InputError(f"Cannot read the formula '{text}': {error.msg}.") from None
+    except RecursionError:
+        raise InputError(f"The formula '{text:.40}...' is too long. Use sum over an array.") from None
     for node in ast.walk(tree):
         if not isinstance(node, _ALLOWED):
             hint = _HINTS.get(type(node), "only arithmetic, comparisons, indexing and calls are allowed")
@@ -47,6 +51,17 @@ def parse(text: str) -> ast.expr:
             raise InputError(
                 f"The formula '{text}' calls the unknown function '{called}'. "
                 + suggestion(called, FUNCTION_NAMES)
+            )
+        if isinstance(node, ast.Call) and called in ("max", "min") and len(node.args) > 1:
+            # NumPy would take the second argument for an axis, and max(a, 0) would be a.
+            raise InputError(
+                f"Cannot read the formula '{text}': {called} reduces one array. "
+                f"For two values write {called}imum(a, b), and for an axis {called}(a, axis=0)."
+            )
+        if isinstance(node, ast.Call) and called in ("max", "min") and len(node.args) > 1:
+            raise InputError(
+                f"Cannot read the formula '{text}': write {called}imum(a, b) to compare two values, "
+                f"or {called}(a, axis=0) for an axis."
             )
     return tree.body
 
@@ -71,6 +86,20 @@ def shape_variables(text: str) -> frozenset[str]:
             fixed += node.args[_FIRST_SHAPE_ARGUMENT.get(ast.unparse(node.func), len(node.args)) :]
             fixed += [keyword.value for keyword in node.keywords]
     return frozenset(node.id for part in fixed for node in ast.walk(part) if isinstance(node, ast.Name))
+
+
+def takes_root(text: str) -> bool:
+    """Whether it has a square root, or a power that is not written as a whole number."""
+    for node in ast.walk(parse(text)):
+        if isinstance(node, ast.Name) and node.id == "sqrt":
+            return True
+        if (
+            isinstance(node, ast.BinOp)
+            and isinstance(node.op, ast.Pow)
+            and not ast.unparse(node.right).isdigit()
+        ):
+            return True
+    return False
 
 
 def require_names(text: str, available: Iterable[str]) -> None:

@@ -1,4 +1,3 @@
-
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -88,7 +87,7 @@ def test_a_prox_is_judged_by_its_optimality_condition(penalty, expected):
     [
         (lambda: lb.Target(2, quartic, penalty_with(lambda x, s: x[0])), "shapes", "fail"),
         (lambda: lb.Target(2, quartic, penalty_with(lambda x, s: x, jnp.tanh)), "subgradient", "fail"),
-        (lambda: lb.Target(2, lambda x: jnp.sqrt(jnp.sum(x**2))), "finite", "fail"),
+        (lambda: lb.Target(2, lambda x: jnp.sum(jnp.where(x > 0, jnp.sqrt(x), x**2))), "finite", "fail"),
         (lambda: lb.Target(1, lambda x: jnp.sum(x - jnp.log(x))), "finite", "warning"),
         (lambda: lb.load_target("log_cosh", constants={"L": 1.5}), "constants", "fail"),
         (lambda: lb.load_target("log_cosh", constants={"log_z": 0.0}), "constants", "fail"),

@@ -57,3 +57,16 @@ def test_a_file_in_place_of_the_folder_is_refused(tmp_path):
     (tmp_path / "out").write_text("mine")
     with pytest.raises(ValueError, match="is a file"):
         OutputFolder(tmp_path / "out" / "deeper", "run").require_free()
+
+
+def test_a_read_only_folder_is_refused_before_the_work(tmp_path, monkeypatch):
+    monkeypatch.setattr("os.access", lambda path, mode: path != tmp_path)  # No mode binds the root user.
+    with pytest.raises(ValueError, match="read-only"):
+        OutputFolder(tmp_path / "out", "run").require_free()
+
+
+def test_a_damaged_record_of_our_files_is_named(tmp_path):
+    OutputFolder(tmp_path, "run").publish({"a.csv": b"1"})
+    (tmp_path / ".langevin-bench" / "files.json").write_text("{")
+    with pytest.raises(ValueError, match=r"files\.json is damaged"):
+        OutputFolder(tmp_path, "run").require_free()

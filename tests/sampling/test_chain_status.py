@@ -1,5 +1,6 @@
 """No failure of a chain passes as a plausible number."""
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
@@ -103,3 +104,25 @@ def test_a_dispersed_start_lies_inside_a_constraint():
         target, lb.load_algorithm("prox_mala"), step_sizes=[0.01], chains=32, steps=1, checkpoints=[0]
     )
     assert np.isfinite([target.potential(x) for x in run.snapshots[0, 0, :, 0]]).all()
+
+
+@pytest.mark.parametrize("smooth", [lambda x: jnp.linalg.norm(x) ** 4, "sqrt(sum(x**2))**3"])
+def test_a_norm_that_autodiff_cannot_differentiate_at_zero_has_drift_zero(smooth):
+    target = lb.Target(2, smooth) if callable(smooth) else lb.load_target("quartic", dim=2, smooth=smooth)
+    run = lb.sample(target, ULA, step_sizes=[0.01], chains=4, steps=1, start=0)
+    assert (run.largest_drift == 0).all()
+
+
+@pytest.mark.parametrize(
+    ("option", "value"),
+    [("jax_debug_nans", True), ("jax_debug_infs", True), ("jax_numpy_rank_promotion", "raise")],
+)
+def test_a_callers_strict_jax_settings_neither_stop_a_run_nor_change(option, value):
+    before = getattr(jax.config, option)
+    jax.config.update(option, value)
+    try:
+        run = lb.sample(lb.Target(2, lambda x: jnp.sum(x**4)), ULA, step_sizes=0.1, chains=3, start=100)
+        assert getattr(jax.config, option) == value
+    finally:
+        jax.config.update(option, before)
+    assert run.diverged.all()

@@ -87,8 +87,8 @@ def _finite(target: Target, points: np.ndarray) -> Outcome:
         return Outcome("finite", "fail", f"U is finite at none of {count} points. Give a `start` where it is")
     for x in points[inside & ~np.isfinite(gradients).all(axis=1)][:1]:
         detail = (
-            f"U is finite at {place(x)} but its gradient is not. Look for a root of 0 (write norm(x) "
-            "for sqrt(sum(x**2))), or an undefined branch of a `where`"
+            f"U is finite at {place(x)} but its gradient is not. Look for a root of 0, "
+            "or an undefined branch of a `where`"
         )
         return Outcome("finite", "fail", detail)
     for x, value in zip(points[~inside][:1], values[~inside], strict=False):

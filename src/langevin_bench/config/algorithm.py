@@ -4,7 +4,7 @@ import dataclasses
 from pathlib import Path
 
 from langevin_bench.config.algorithm_schema import AlgorithmSchema
-from langevin_bench.config.compose import Config, validate
+from langevin_bench.config.compose import Config, compose, validate
 from langevin_bench.config.plugins import load_plugin, plugin_files
 from langevin_bench.errors import InputError, suggestion
 from langevin_bench.formula import Formula
@@ -15,6 +15,7 @@ from langevin_bench.kernels.running_quantile import RunningQuantile
 
 def build_algorithm(config: Config) -> Algorithm:
     spec = validate(AlgorithmSchema, config)
+    _refuse_stray_params(config, spec)
     try:
         scheme = Scheme(
             drift=spec.drift,
@@ -45,6 +46,23 @@ def algorithm_files(config: Config) -> list[Path]:
     """The Python and data files that the algorithm depends on."""
     spec = validate(AlgorithmSchema, config)
     return plugin_files(spec.integrator, config) if spec.has_plugin else []
+
+
+def _refuse_stray_params(config: Config, spec: AlgorithmSchema) -> None:
+    """A param that an override adds and nothing reads is a misspelling."""
+    read = {
+        name
+        for text in (spec.taming, spec.schedule, spec.smoothing)
+        for name in Formula(text or "0").variables
+    }
+    if spec.has_plugin or read.issuperset(spec.params):
+        return
+    own = compose(config.group, config.path.stem, config_dir=config.config_dir).values
+    known = {*(own.get("params") or ()), *read.intersection(spec.params)}
+    if own.get("integrator") == config.values.get("integrator"):
+        for name in sorted(spec.params.keys() - known):
+            hint = suggestion(name, known) if known else "Nothing reads it."
+            raise InputError(f"{config.source}: unknown key 'params.{name}'. {hint}")
 
 
 def _integrator(spec: AlgorithmSchema, config: Config) -> Integrator:

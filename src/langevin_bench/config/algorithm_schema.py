@@ -1,14 +1,14 @@
 """The keys of an algorithm config."""
 
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, FiniteFloat, model_validator
 
 from langevin_bench import syntax
-from langevin_bench.config.compose import Schema
+from langevin_bench.config.compose import NUMBER, Schema
 from langevin_bench.errors import InputError
 
-RESERVED_NAMES = ("g", "x", "h", "k", "dim", "quantile", "smoothing", "stages")
+RESERVED_NAMES = ("g", "x", "h", "k", "dim", "quantile", "smoothing", "stages", *syntax.CONSTANT_NAMES)
 
 
 class RunningQuantileSchema(Schema):
@@ -38,7 +38,7 @@ class AlgorithmSchema(ParamsByName):
     description: str = ""
     control: bool = False
     alias: bool = False
-    params: dict[str, FiniteFloat] = Field(default_factory=dict)
+    params: dict[str, Annotated[FiniteFloat, NUMBER]] = Field(default_factory=dict)
     drift: Literal["subgradient", "moreau", "smooth", "none"] = "subgradient"
     subgradient: Literal["least_norm", "left", "right"] = "least_norm"
     smoothing: str | None = None

@@ -3,7 +3,7 @@
 import contextlib
 import threading
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -43,6 +43,8 @@ class Config:
     values: dict[str, Any]
     path: Path
     config_dir: Path | None = None
+    shadowed: tuple[str, ...] = ()
+    """Dotted keys, such as `params.c`, that were set last but have a top-level namesake."""
 
     @property
     def source(self) -> str:
@@ -58,6 +60,15 @@ class Schema(pydantic.BaseModel):
     )
 
 
+def _refuse_truth_value(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError(f"must be a number, not {value}.")
+    return value
+
+
+NUMBER = pydantic.BeforeValidator(_refuse_truth_value)
+"""Keeps YAML's `true`, `yes` and `on` from being read as 1."""
+
 S = TypeVar("S", bound=pydantic.BaseModel)
 
 
@@ -66,7 +77,7 @@ def available(group: str, config_dir: PathLike | None = None) -> dict[str, Path]
     found = {path.stem: path for path in sorted((CONF_DIR / group).glob("*.yaml"))}
     if config_dir is None:
         return found
-    if not Path(config_dir).is_dir():
+    if not Path(str(config_dir)).is_dir():
         raise InputError(f"The config folder '{config_dir}' does not exist.")
     for path in sorted((Path(config_dir) / group).glob("*.y*ml")):
         if path.suffix != ".yaml":
@@ -85,16 +96,36 @@ def compose(
 ) -> Config:
     """Compose `group/name.yaml` with its `defaults`, then merge `overrides`, whose keys may be dotted."""
     paths = available(group, config_dir)
-    if name not in paths:
+    if not isinstance(name, str) or name not in paths:
         raise InputError(f"There is no {group} named '{name}'. {suggestion(str(name), paths)}")
     folder = None if config_dir is None else Path(config_dir).resolve()
     with _reading(paths[name]):
-        composed = _compose_file(paths[name], CONF_DIR / group)
+        alone = _load(paths[name])
+        composed = _compose_file(paths[name], alone, CONF_DIR / group)
+        inherited = {*composed} - {*alone}
         OmegaConf.set_struct(composed, False)
         for key, value in (overrides or {}).items():
             OmegaConf.update(composed, key, _plain(value), merge=True)
         values: Any = OmegaConf.to_container(composed)
-    return Config(group, name, values, paths[name], folder)
+        shadowed = (*_namesakes(alone, inherited), *_namesakes(overrides or {}, values))
+    return Config(group, name, values, paths[name], folder, shadowed)
+
+
+def dotted(values: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Each value that is not itself a mapping, with its whole dotted key."""
+    for key, value in values.items():
+        if isinstance(value, dict):
+            yield from dotted(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value
+
+
+def _namesakes(values: Mapping[Any, Any], top_level: Container[Any]) -> list[str]:
+    plain: Any = OmegaConf.to_container(values) if isinstance(values, DictConfig) else _plain(values)
+    parts = (key.partition(".") for key, _ in dotted(plain))
+    return [
+        f"{group}.{name}" for group, _, name in parts if group in ("params", "settings") and name in top_level
+    ]
 
 
 def read_alone(path: Path) -> dict[str, Any]:
@@ -122,8 +153,7 @@ def _load(path: Path) -> DictConfig:
     return loaded
 
 
-def _compose_file(path: Path, built_in: Path) -> DictConfig:
-    alone = _load(path)
+def _compose_file(path: Path, alone: DictConfig, built_in: Path) -> DictConfig:
     if "defaults" not in alone:
         return alone
     # The caller may be a Hydra application itself, whose state must survive this.
@@ -157,6 +187,11 @@ def _plain(value: Any) -> Any:
 
 def validate(schema: type[S], config: Config) -> S:
     """The config's values as a `schema`, or an error that names the file and each faulty key."""
+    for key in config.shadowed:
+        if (short := key.partition(".")[2]) not in schema.model_fields:
+            raise InputError(
+                f"{config.source}: {key} would be overruled by its short form. Set {short} alone."
+            )
     return validate_values(schema, config.values, config.source)
 
 

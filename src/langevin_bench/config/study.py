@@ -1,23 +1,24 @@
 """The keys that every study has, and how it names its targets and algorithms."""
 
+import collections
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from langevin_bench.config.budget import Budget
-from langevin_bench.config.compose import Config, Schema, available, compose
+from langevin_bench.config.compose import NUMBER, Config, Schema, available, compose, dotted
 from langevin_bench.errors import InputError
 
 Choice = str | dict[str, Any]
 """A config's name, or `{name: ..., key: value}` with overrides."""
 
-Count = Annotated[int, Field(ge=1)]
-Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
-Grid = Annotated[list[Positive], Field(min_length=1)]
+Count = Annotated[int, Field(ge=1), NUMBER]
+Positive = Annotated[float, Field(gt=0, allow_inf_nan=False), NUMBER]
+Grid = Annotated[list[Positive], Field(min_length=1), AfterValidator(lambda grid: list(dict.fromkeys(grid)))]
 
 
 class StudySchema(Schema):
@@ -47,8 +48,11 @@ class Planner:
         """`all` is every config of the group, a user's own included, but for aliases."""
         if choices == "all":
             every = [self.config(group, name) for name in available(group, self.config_dir)]
-            return [config for config in every if not config.values.get("alias")]
-        return list({(config := self.config(group, choice)).name: config for choice in choices}.values())
+            configs = [config for config in every if not config.values.get("alias")]
+        else:
+            configs = distinct(self.config(group, choice) for choice in choices)
+        # Targets may share a label, as figures add their dimension to it.
+        return labelled_apart(configs) if group == "algorithm" else configs
 
     def pairs(self, study: StudySchema) -> Iterator[tuple[Config, Config]]:
         """Each (target, algorithm) of a study."""
@@ -67,8 +71,32 @@ def variant(group: str, name: str, overrides: Mapping[str, Any], config_dir: Pat
 
 
 def _assignments(overrides: Mapping[str, Any]) -> Iterator[str]:
-    for key, value in overrides.items():
-        if isinstance(value, Mapping):
-            yield from _assignments(value)
-        elif key not in ("label", "data"):
-            yield f"{key.rpartition('.')[2]}={value}"
+    """A key goes by its last name, unless another shares that."""
+    shown = [(key, value) for key, value in dotted(overrides) if key not in ("label", "data")]
+    counts = collections.Counter(key.rpartition(".")[2] for key, _ in shown)
+    for key, value in shown:
+        last = key.rpartition(".")[2]
+        yield f"{last if counts[last] == 1 else key}={value}"
+
+
+def distinct(configs: Iterable[Config]) -> list[Config]:
+    """The configs without repeats. Two that differ under one name are refused, as one would be lost."""
+    by_name: dict[str, Config] = {}
+    for config in configs:
+        if by_name.setdefault(config.name, config).values != config.values:
+            raise InputError(
+                f"Two different {config.group}s would both be named {config.name} in the results. "
+                "Give one a config file of its own, or run them apart."
+            )
+    return list(by_name.values())
+
+
+def labelled_apart(configs: Sequence[Config]) -> list[Config]:
+    """The configs, with its name added to each label that another has too."""
+    labels = [str(config.values.get("label") or config.name) for config in configs]
+    return [
+        replace(config, values=config.values | {"label": f"{label}, {config.name}"})
+        if labels.count(label) > 1
+        else config
+        for config, label in zip(configs, labels, strict=True)
+    ]

@@ -18,6 +18,7 @@ from langevin_bench.precision import in_float64
 from langevin_bench.targets import Target
 from langevin_bench.targets.penalties import PENALTIES, Penalty
 from langevin_bench.targets.potentials import FormulaPotential, FunctionPotential, Potential
+from langevin_bench.targets.target import checked_dim
 
 
 @in_float64
@@ -61,7 +62,7 @@ def _build(config: Config, schema: TargetSchema) -> Target:
         penalty = model.restrict(penalty)
     computed = model.likelihood.constants() if model else {}
     constants, notes = target_constants(config, schema, penalty, names, computed)
-    return Target(
+    target = Target(
         dim,
         _smooth(schema, config) if model is None else model.likelihood,
         penalty,
@@ -74,6 +75,10 @@ def _build(config: Config, schema: TargetSchema) -> Target:
         model=model,
         notes=(*(model.notes if model else ()), *notes),
     )
+    if isinstance(schema.smooth, str) and "[" in schema.smooth:
+        # NumPy refuses an array of indices that runs past the end, where JAX would repeat the last entry.
+        Formula(schema.smooth).number(names | {"x": np.zeros(dim)})
+    return target
 
 
 def _refuse_stray_params(config: Config, schema: TargetSchema) -> None:
@@ -88,7 +93,7 @@ def _dim(dim: int | str | None, names: Mapping[str, Any]) -> int:
     value = Formula(str(dim)).number(names)
     if not value.is_integer() or value < 1:
         raise InputError(f"dim = {dim} must be a whole number of at least 1, not {value:g}.")
-    return int(value)
+    return checked_dim(int(value))
 
 
 def _smooth(schema: TargetSchema, config: Config) -> Potential:

@@ -66,6 +66,8 @@ class Algorithm:
             name: np.full(h.shape, float(value)) for name, value in self.params.items()
         }
         sweepable = [*params, *(["smoothing"] if self.scheme.drift == "moreau" else [])]
+        if not isinstance(sweep, Mapping | None):
+            raise InputError(f"`sweep` must name its parameter, as in {{'c': [1, 2]}}, not be {sweep!r:.60}.")
         for name, values in (sweep or {}).items():
             if name not in sweepable:
                 hint = suggestion(name, sweepable) if sweepable else "It has none."
@@ -88,7 +90,9 @@ class Algorithm:
                 f"{self.name} has smoothing '{self.smoothing.text}', but {target.name} has no constant "
                 f"{missing[0]}. Give `smoothing` as a number."
             )
-        return np.asarray(self.smoothing(names))
+        if (smoothing := np.asarray(self.smoothing(names))).shape not in ((), h.shape):
+            raise InputError(f"The smoothing of {self.name}, '{self.smoothing.text}', must give one number.")
+        return smoothing
 
     def _bound(self, kernels: Kernel, target: Target) -> Kernel:
         """The kernels with their cost. What cannot work is refused, by tracing a step for its shapes."""
@@ -112,6 +116,8 @@ class Algorithm:
 def _trace(kernels: Kernel, x: jax.Array) -> None:
     def trace(kernel: Kernel) -> None:
         kernel = kernel.unadapted()
+        if np.ndim(kernel.at(0).h):
+            raise InputError("Its schedule must give one number.")
         if (drift := kernel.drift(x)).shape != x.shape:
             raise InputError(f"Its taming must have the shape of g, {x.shape}, not {drift.shape}.")
         if not isinstance(kernel.scheme.integrator, Leapfrog):

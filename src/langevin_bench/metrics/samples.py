@@ -25,6 +25,8 @@ class Sample(NamedTuple):
 
 def as_floats(values: ArrayLike, name: str) -> Floats:
     """`values` as a float64 array."""
+    if np.ma.is_masked(values):
+        raise InputError(f"{name} has masked entries, which would count as values. Leave their rows out.")
     try:
         return np.asarray(values).astype(np.float64, casting="same_kind", copy=False)
     except (TypeError, ValueError) as error:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -30,6 +31,8 @@ class OutputFolder:
         existing = next(folder for folder in (self.path, *self.path.absolute().parents) if folder.exists())
         if not existing.is_dir():
             raise InputError(f"{existing} is a file, so it cannot hold results. Choose another --out.")
+        if not os.access(existing, os.W_OK | os.X_OK):
+            raise InputError(f"{existing} is read-only, so it cannot hold results. Choose another --out.")
         written = self._written()
         for name in names:
             if (self.path / name).exists() and not self._is_ours(name, written):
@@ -62,7 +65,10 @@ class OutputFolder:
 
     def _written(self) -> set[tuple[str, str, str]]:
         record = self.path / _PRIVATE / "files.json"
-        return set(map(tuple, json.loads(record.read_bytes()))) if record.exists() else set()
+        try:
+            return set(map(tuple, json.loads(record.read_bytes()))) if record.exists() else set()
+        except ValueError:
+            raise InputError(f"{record} is damaged. Delete it, or choose another --out.") from None
 
     def _record(self, written: set[tuple[str, str, str]]) -> None:
         write_atomically(self.path / _PRIVATE / "files.json", json.dumps(sorted(written), indent=1).encode())

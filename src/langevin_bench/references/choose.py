@@ -20,6 +20,8 @@ from langevin_bench.references.truncated import TruncatedGibbs, find_boxed_gauss
 from langevin_bench.targets import Target
 from langevin_bench.targets.structure import Structure, structure
 
+_MOST_NUMBERS = 10**9
+
 
 def _find_direct_sampler(form: Structure) -> DirectSampler | None:
     return (
@@ -58,9 +60,15 @@ def reference(target: Target, size: int = 4096, seed: int = 0) -> Reference:
     Look at `.certified` first: where only Markov chains serve and they fail their checks, `.certificate` says
     why, and the draws are withheld. A density that is found to have no finite integral raises InputError.
     """
+    if not isinstance(target, Target):
+        raise InputError(f"The target must come from lb.load_target(name), not be {target!r:.60}.")
     for name, value, least in (("size", size, 2), ("seed", seed, 0)):
         if isinstance(value, bool) or not isinstance(value, numbers.Integral) or value < least:
             raise InputError(f"A reference's {name} must be a whole number from {least} up, not {value!r}.")
+    if size * target.dim > _MOST_NUMBERS:
+        raise InputError(
+            f"{size:,} draws of dimension {target.dim:,} would not fit in memory. Ask for fewer."
+        )
     # A stream of its own, so that no caller's generator with the same seed repeats these numbers.
     form, rng = structure(target), np.random.default_rng([seed, *b"reference"])
     sampler = _direct_sampler(form)

@@ -34,7 +34,7 @@ class Start:
             return cls(_broadcast("start", start, shape))
         gaussian = start if start is not None else target.start or {"mean": 0, "sd": 1}
         if set(gaussian) != {"mean", "sd"}:
-            raise InputError(f"A Gaussian start has the keys mean and sd, not {sorted(gaussian)}.")
+            raise InputError(f"A Gaussian start has the keys mean and sd, not {list(gaussian)}.")
         if np.min(real_numbers("start's sd", gaussian["sd"])) < 0:
             raise InputError("The start's sd cannot be negative.")
         mean, sd = (_broadcast(f"start's {key}", gaussian[key], shape) for key in ("mean", "sd"))

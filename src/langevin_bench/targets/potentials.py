@@ -11,9 +11,15 @@ import numpy as np
 from jax import Array
 
 from langevin_bench import syntax
+from langevin_bench.errors import InputError
 from langevin_bench.formula import Formula
 from langevin_bench.numerics import Side
 from langevin_bench.pytree import Pytree
+
+
+def _zero_at_the_apex(gradient: Array, x: Array) -> Array:
+    """Autodiff through a square root, as in a norm, gives 0 / 0 at 0. A NaN anywhere else is kept."""
+    return jnp.where((x == 0) & jnp.isnan(gradient), 0, gradient)
 
 
 def _leaf(value: Any) -> Any:
@@ -56,7 +62,8 @@ class FormulaPotential(Potential):
         return jnp.asarray(self.formula(names, side), dtype=x.dtype)
 
     def gradient(self, x: Array, side: Side = "least_norm") -> Array:
-        return jax.grad(self.value)(x, side)
+        gradient = jax.grad(self.value)(x, side)
+        return _zero_at_the_apex(gradient, x) if syntax.takes_root(self.formula.text) else gradient
 
 
 class _ByIdentity:
@@ -82,4 +89,10 @@ class FunctionPotential(Potential):
         return cls(_ByIdentity(functools.partial(function, **arguments)))
 
     def value(self, x: Array) -> Array:
-        return jnp.asarray(self.source.function(x), dtype=x.dtype)
+        value = jnp.asarray(self.source.function(x))
+        if jnp.iscomplexobj(value):
+            raise InputError("smooth must give a real number, not a complex one.")
+        return value.astype(x.dtype)
+
+    def gradient(self, x: Array, side: Side = "least_norm") -> Array:
+        return _zero_at_the_apex(jax.grad(self.value)(x), x)

@@ -20,6 +20,8 @@ from langevin_bench.targets.energy import Energy
 from langevin_bench.targets.penalties import Penalty
 from langevin_bench.targets.potentials import FunctionPotential, Potential
 
+_LARGEST_DIM = 10**7
+
 
 class Target:
     """The law with density proportional to exp(-smooth(x) - penalty(x)) on R^dim.
@@ -57,9 +59,7 @@ class Target:
         model: DataModel | None = None,
         notes: Sequence[str] = (),
     ) -> None:
-        if isinstance(dim, bool) or not isinstance(dim, numbers.Integral) or dim < 1:
-            raise InputError(f"dim must be a whole number of at least 1, not {dim!r}.")
-        self.dim = int(dim)
+        self.dim = checked_dim(dim)
         self.energy = _checked_energy(smooth, penalty, self.dim)
         self.constants = derive_constants({}, penalty, self.dim) | dict(constants or {})
         self.name = name
@@ -71,7 +71,7 @@ class Target:
         self.notes = tuple(notes)
         if len(self.coordinates) != dim:
             raise InputError(f"There are {len(self.coordinates)} coordinate names, but dim is {dim}.")
-        if period is not None and not 0 < period < math.inf:
+        if period is not None and not (isinstance(period, numbers.Real) and 0 < period < math.inf):
             raise InputError(f"period must be a positive number, not {period!r}.")
         if period is not None and penalty is not None:
             raise InputError("A target on a circle takes no penalty. Write periodic terms in `smooth`.")
@@ -98,6 +98,14 @@ class Target:
 
 
 _value = jax.jit(Energy.value)
+
+
+def checked_dim(dim: int) -> int:
+    if isinstance(dim, bool) or not isinstance(dim, numbers.Integral) or dim < 1:
+        raise InputError(f"dim must be a whole number of at least 1, not {dim!r}.")
+    if dim > _LARGEST_DIM:
+        raise InputError(f"dim = {dim:,} would not fit in memory. The limit is {_LARGEST_DIM:,}.")
+    return int(dim)
 
 
 def _checked_energy(
@@ -139,7 +147,8 @@ def _checked_start(start: Mapping[str, Any], dim: int) -> dict[str, Any]:
     if not isinstance(start, Mapping) or set(start) != {"mean", "sd"}:
         raise InputError(f"A target's start is a Gaussian, such as {{'mean': 0, 'sd': 2}}, not {start!r}.")
     for key, value in start.items():
-        if np.shape(value) not in ((), (dim,)) or not np.all(np.isfinite(value)):
+        is_real = np.asarray(value).dtype.kind in "iuf"
+        if not is_real or np.shape(value) not in ((), (dim,)) or not np.all(np.isfinite(value)):
             raise InputError(f"start.{key} must be one finite number, or {dim} of them.")
     if np.min(start["sd"]) <= 0:
         raise InputError("start.sd must be positive.")
