@@ -12,3 +12,6 @@ studies:  # every file in conf/study/
   - active_trace
   - sparse
   - leaderboard
+  - ess_bounds
+  - annealing
+  - evidence

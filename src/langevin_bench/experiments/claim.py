@@ -22,9 +22,11 @@ from langevin_bench.experiments.declared import CHECKED, check_declared
 from langevin_bench.experiments.provenance import code_digest
 from langevin_bench.experiments.quantities import Quantity, quantities
 from langevin_bench.formula import Formula
+from langevin_bench.laws.exact import read_start
 
 _DIMS_FOR_AN_ORDER = (2, 8, 32, 128, 512)
 _VANISHING_AXES = ("h", "smoothing", "eps")
+_STANDARD = frozenset(name + suffix for name in CONSTANTS for suffix in ("", "_f"))
 
 
 @dataclass(frozen=True)
@@ -87,7 +89,8 @@ def claim_cells(config: Config, planner: Planner) -> Iterator[Cell]:
     }
     for (configs, names), start in itertools.product(cases, spec.starts):
         case = names | ({"start": f"start {start}".replace("'", "")} if len(spec.starts) > 1 else {})
-        cell = Cell.of(measure_case, **configs, start=start, names=list(case.items()), **shared)
+        origin = planner.config("target", start) if isinstance(start, dict) and "name" in start else start
+        cell = Cell.of(measure_case, **configs, start=origin, names=list(case.items()), **shared)
         yield replace(cell, tags={"claim": config.name})
         if claim.variables & CHECKED & build(configs["target"]).constants.keys():
             cell = Cell.of(check_declared, target=configs["target"])
@@ -136,8 +139,14 @@ def _check(claim: Claim, cases: Sequence[Mapping[str, Config]]) -> None:
             raise InputError(f"settings.{name} must be true or false, not {value!r}.")
         if type(default) in (int, float) and default > 0 and not (type(value) in (int, float) and value > 0):
             raise InputError(f"settings.{name} must be a positive number, not {value!r}.")
-    exact = {*claim.grid, *CONSTANTS, *(f"{name}_f" for name in CONSTANTS), "d", "dim"}
+    within = statement.condition.within
+    if not within.variables and not within.number({}) >= 0:
+        raise InputError(f"`within` is a tolerance, so it cannot be {within.text}.")
+    exact = {*claim.grid, *_STANDARD, "d", "dim"}
     for configs in cases:
+        _require_one_meaning(claim, configs)
+        for start in spec.starts if "k" in claim.grid else ():
+            read_start(build(configs["target"]), start)
         exact |= build(configs["target"]).constants.keys()
         exact |= build(configs["algorithm"]).params.keys() if "algorithm" in configs else set()
     for name in sorted(spec.params.keys() & {*claim.grid, "d", "dim"}):
@@ -146,6 +155,18 @@ def _check(claim: Claim, cases: Sequence[Mapping[str, Config]]) -> None:
         syntax.require_names(formula.text, {*exact, *quantity.variables, "smoothing"})
     for value in itertools.chain.from_iterable(filter(None, claim.grid.values())):
         syntax.require_names(str(value), exact)
+
+
+def _require_one_meaning(claim: Claim, configs: Mapping[str, Config]) -> None:
+    """An algorithm's param L must not pass for the Lipschitz constant, nor a target's c for a taming's."""
+    meanings = {
+        "a constant of the target": _STANDARD.union(build(configs["target"]).constants),
+        "a param of the algorithm": build(configs["algorithm"]).params if "algorithm" in configs else (),
+        "a variable of the claim": {*claim.grid, *claim.quantity.variables, "d"} - _STANDARD - {"smoothing"},
+    }
+    for name in sorted(claim.variables):
+        if len(found := [meaning for meaning, names in meanings.items() if name in names]) > 1:
+            raise InputError(f"'{name}' is both {' and '.join(found)}. Rename it in its own config.")
 
 
 def stated(claim: Config) -> Tables:

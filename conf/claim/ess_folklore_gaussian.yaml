@@ -1,0 +1,11 @@
+label: log R <= sum B², between Gaussians
+topic: Folklore on annealing
+statement: Between two Gaussians, with perfect moves, log ESS is at least log N minus the sum of B_t^2
+source: Folklore
+targets: [{name: gaussian, dim: 1}]
+start: {mean: -2, sd: 2}
+annealing: [linear]
+settings: {kernel: perfect}
+quantity: log_r
+at_most: sum_b_squared
+expect: vacuous
