@@ -77,9 +77,14 @@ def test_a_board_on_which_every_chain_diverged_is_still_written():
 
 @pytest.mark.parametrize("best", [-11.3, -6.2, -0.4, 4.1])
 def test_the_search_finds_a_minimum_on_or_off_its_grid(best):
-    found, tried = search(lambda power: math.inf if power > best + 1 else abs(power - best), tries=10)
+    found, tried = search(lambda power: abs(power - best), tries=10)
     assert len(set(tried)) == 10
     assert abs(found - best) <= 0.5
+
+
+def test_the_search_keeps_away_from_a_step_that_failed():
+    found, tried = search(lambda power: math.inf if power > -2.2 else -power, tries=10)
+    assert -4 <= found <= min(power for power in tried if power > -2.2) - 1
 
 
 def test_draws_are_picked_by_weight():

@@ -70,7 +70,7 @@ def _ranking(board: pd.DataFrame, metric: str) -> Figure:
             tick.set_fontweight("bold" if _is_own(name) else "normal")
         if rows.error.notna().any():
             # The right-hand part is kept for the ranks.
-            _finish(axes, "x", floor, top * (1.4 * top / floor) ** 0.55)
+            _finish(axes, "x", floor, top * (1.4 * top / floor) ** 0.7)
             axes.set_xticks([tick for tick in axes.get_xticks() if floor / 1.4 < tick < 1.5 * top])
             axes.spines["bottom"].set_bounds(floor / 1.4, 1.5 * top)
         else:

@@ -22,8 +22,8 @@ def caption(board: pd.DataFrame) -> str:
     return (
         f"The error is W2 between whitened draws and the reference{bound}. Overall it is a multiple of the "
         "noise floor. A rank is 1 plus the number of entries whose 95% intervals lie wholly below, and is "
-        "never ahead of a smaller error. An entry that lost a chain has no rank, and one that skipped a target "
-        "has none overall."
+        "never ahead of a smaller error. An entry that lost a chain has no rank, and one that skipped a "
+        "target has none overall."
     )
 
 

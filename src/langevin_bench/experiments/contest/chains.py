@@ -31,12 +31,15 @@ def search(loss: Callable[[float], float], tries: int) -> tuple[float, list[floa
     """The power of 2 with the least loss, and all `tries` that were tried. A tie goes to the lower.
 
     After a coarse grid, each try goes on past the grid if the best is at its end, and otherwise halves the
-    wider gap beside the best.
+    wider gap beside the best. A step counts as failed if one under twice as long had an infinite loss,
+    since a few chains can pass at the edge of stability, where many would not.
     """
     losses = {power: loss(power) for power in _FIRST_POWERS}
     while True:
         powers = sorted(losses)
-        best = min(powers, key=losses.__getitem__)
+        failed = [power for power in powers if math.isinf(losses[power])]
+        safe = [power for power in powers if not any(0 <= bad - power < 1 for bad in failed)]
+        best = min(safe, key=losses.__getitem__, default=powers[0])
         if len(powers) >= tries:
             return best, powers
         if best in (powers[0], powers[-1]):
