@@ -56,3 +56,14 @@ def test_the_taming_ranks_ahead_of_the_control(folder):
     assert ranks["sqrt_tamed"] < ranks["tsula_smooth"] == 3
     for ending in ("md", "tex"):
         assert "Square-root taming" in (folder / f"results/my_board.{ending}").read_text()
+
+
+@pytest.mark.parametrize(
+    ("name", "parent", "message"),
+    [("mine", "tamed_sgul", "Did you mean 'tamed_sgula'?"), ("mala", "ula", "the name of a built-in")],
+)
+def test_a_misspelt_or_clashing_name_is_refused(tmp_path, capsys, name, parent, message):
+    (tmp_path / "algorithm").mkdir()
+    (tmp_path / "algorithm" / f"{name}.yaml").write_text(f"defaults: [{parent}, _self_]")
+    assert main(["check", f"algorithm={name}", "--config-dir", str(tmp_path), "--out", str(tmp_path)]) == 2
+    assert message in capsys.readouterr().err

@@ -14,7 +14,7 @@ import pydantic
 import yaml
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.types import Quote, QuotedString
-from hydra.errors import HydraException
+from hydra.errors import HydraException, MissingConfigException
 from omegaconf import DictConfig, OmegaConf, open_dict
 from omegaconf.errors import OmegaConfBaseException
 
@@ -167,6 +167,11 @@ def _compose_file(path: Path, alone: DictConfig, built_in: Path) -> DictConfig:
             ):
                 search_path = QuotedString(f"file://{built_in}", Quote.double).with_quotes()
                 composed = hydra.compose(path.name, [f"hydra.searchpath=[{search_path}]"])
+        except MissingConfigException as error:
+            missing = str(error.missing_cfg_file)
+            known = {file.stem for folder in (built_in, path.parent) for file in folder.glob("*.yaml")}
+            hint = suggestion(missing, known - {path.stem})
+            raise ValueError(f"`defaults` names '{missing}', which does not exist. {hint}") from None
         finally:
             GlobalHydra.instance().hydra = callers
     with open_dict(composed):

@@ -13,7 +13,7 @@ from langevin_bench.figures.render import Figures, Tables
 
 _YARDSTICKS = {"yardstick/nuts": "*", "yardstick/annealing": "s"}
 _HEADLINE = ("ula", "tamed_sgula", "tsula_smooth", "mala", *_YARDSTICKS)
-_COLUMNS, _ROW_HEIGHT, _LONGEST_LABEL = 6, 0.175, 30
+_COLUMNS, _ROW_HEIGHT, _LONGEST_LABEL = 6, 0.175, 28
 _ARROW: dict[str, Any] = {"marker": r"$\rightarrow$", "markersize": 7, "markeredgewidth": 0.3}
 _KEY: dict[str, Any] = {"color": style.GREY, "linestyle": "", "gid": "key"}
 
@@ -63,7 +63,7 @@ def _ranking(board: pd.DataFrame, metric: str) -> Figure:
         axes.tick_params(axis="y", length=0)
         # A few far-off entries would squeeze all the others against the floor.
         floor = rows.floor.max()
-        top = max(4 * floor, 1.3 * rows.error[~rows.control].quantile(0.8, "higher"))
+        top = max(5 * floor, 1.3 * rows.error[~rows.control].quantile(0.8, "higher"))
         for place, row in enumerate(rows.itertuples()):
             _draw_entry(axes, place, row, top)
         for tick, name in zip(axes.get_yticklabels(), entries.algorithm, strict=False):
@@ -124,6 +124,6 @@ def _cost(cost: pd.DataFrame, board: pd.DataFrame, metric: str) -> Figure:
                 axes.plot([], [], ":", label="Chains diverged or stuck", color=style.GREY, gid="key")
         _finish(axes, "y", rows.floor.max(), max(1.3 * curves.error.quantile(0.97), 4 * rows.floor.max()))
     figure.supxlabel("Oracle calls after tuning")
-    figure.supylabel(metric)
+    figure.supylabel(metric if len(panels) > 3 else textwrap.fill(metric, 32), ma="center")
     style.legend_above(figure, 4)
     return figure

@@ -22,7 +22,7 @@ def main(arguments: argparse.Namespace) -> None:
         raise InputError(f"Name one study: {', '.join(available('study', arguments.config_dir))}.")
     typed = parse_settings(arguments.settings)
     planner, executor = take_resources(typed, arguments.config_dir)
-    settings = single_values(typed, ("targets", "algorithms", "step_sizes"))
+    settings = single_values(typed, ("targets", "algorithms", "step_sizes", "yardsticks"))
     if settings.get("algorithms") == ["all"]:
         settings["algorithms"] = "all"
     config = compose("study", arguments.names[0], settings, arguments.config_dir)
