@@ -130,8 +130,45 @@ def test_sparse_regression_is_seeded_and_keeps_its_truth():
         ("sparse_regression", None, "outnumber"),
         ("sparse_regression", {"kind": "scad"}, "outnumber"),
         ("breast_cancer", {"weight": 0}, "separate the two classes"),
+        ("sparse_regression", {"kind": "box", "lower": 0}, "on one side"),
+        ("sparse_regression", {"kind": "piecewise_linear", "kinks": [1], "slopes": [-1, 0]}, "on one side"),
     ],
 )
 def test_a_posterior_of_infinite_mass_is_refused(name, penalty, cause):
     with pytest.raises(InputError, match=cause):
         load_target(name, penalty=penalty)
+
+
+@pytest.mark.parametrize("side", [1, -1])
+@pytest.mark.parametrize(
+    ("model", "limit"),
+    [
+        # x standardises to -1, -1, 1, 1. The limit is the likelihood's slope far out, at the best intercept.
+        ({"likelihood": "logistic"}, 2),
+        ({"likelihood": "quantile", "quantile": 0.25, "noise": 0.5}, 2),
+        ({"likelihood": "quantile", "quantile": 0.5, "noise": 0.25}, 8),
+    ],
+)
+def test_a_falling_penalty_is_refused_once_it_outruns_the_likelihood(tmp_path, model, limit, side):
+    (path := tmp_path / "table.csv").write_text("x,y\n0,0\n0,1\n1,0\n1,1\n")
+
+    def load(slope):
+        penalty = {"kind": "piecewise_linear", "kinks": [0], "slopes": sorted([side * slope, side * 100])}
+        return load_target("regression", data=str(path), response="y", penalty=penalty, **model)
+
+    assert load(0.99 * limit).dim == 2
+    with pytest.raises(InputError, match="infinite mass"):
+        load(1.01 * limit)
+
+
+def test_a_sign_constraint_holds_twin_columns_but_not_opposite_ones(tmp_path):
+    x, y = np.random.default_rng(0).standard_normal((2, 30))
+
+    def load(factor, **penalty):
+        pd.DataFrame({"a": x, "b": factor * x + 1, "y": y}).to_csv(path := tmp_path / "t.csv", index=False)
+        return load_target("regression", data=str(path), response="y", penalty={"kind": "box", **penalty})
+
+    assert load(3, lower=0).dim == load(3, upper=0).dim == load(-3, lower=0, upper=1).dim == 2
+    for edge in ("lower", "upper"):
+        with pytest.raises(InputError, match="infinite mass"):
+            load(-3, **{edge: 0})

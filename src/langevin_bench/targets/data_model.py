@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import jax.numpy as jnp
 import numpy as np
 from numpy.typing import ArrayLike
 
 from langevin_bench.errors import InputError
-from langevin_bench.targets.penalties import Leading, Penalty
+from langevin_bench.targets.penalties import Box, Leading, Penalty, PiecewiseLinear
 from langevin_bench.targets.regression import LeastSquares, Likelihood, Logistic, Quantile
 
 
@@ -75,6 +76,11 @@ class DataModel:
         elif prior.kind == "total_variation":
             design = self.likelihood.design
             free = np.column_stack([design[:, :count].sum(axis=1), design[:, count:]])
+        elif (slopes := _outer_slopes(prior)) and _escapes(self.likelihood, count, *slopes):
+            raise InputError(
+                f"The {prior.kind} penalty does not hold the coefficients on one side, and the data do not "
+                "either, so the posterior has infinite mass. Use a penalty that rises on both sides."
+            )
         else:
             return
         remedy = "so the posterior has infinite mass. Use an l1 penalty with a positive weight."
@@ -154,3 +160,33 @@ def _separable(design: np.ndarray, is_one: np.ndarray) -> bool:
     margins = design * (2 * is_one - 1)[:, None]
     best = linprog(-margins.sum(axis=0), A_ub=-margins, b_ub=np.zeros(len(margins)), bounds=(-1, 1))
     return bool(best.fun < -1e-6)
+
+
+def _outer_slopes(prior: Penalty) -> tuple[float, float] | None:
+    """The slopes far to the left and to the right, for a penalty that need not rise on both sides."""
+    match prior:
+        case PiecewiseLinear(slopes=slopes, weight=weight):
+            return weight * slopes[0], weight * slopes[-1]
+        case Box(lower=lower, upper=upper):
+            return -np.inf if lower > -np.inf else 0.0, np.inf if upper < np.inf else 0.0
+    return None
+
+
+def _escapes(likelihood: Likelihood, count: int, left: float, right: float) -> bool:
+    """Whether U fails to rise along some ray, given the outer slopes of the penalty on `count` coefficients.
+
+    Along such a ray the coefficients' sum moves to the penalty's open side. By duality, U's least slope for
+    each unit of that sum is the largest t for which t (1, ..., 1), pointed that way, is a gradient of U.
+    """
+    from scipy.optimize import linprog
+
+    if left < 0 < right:
+        return False
+    design, response = likelihood.design, likelihood.response
+    ends = [likelihood.row_slopes(jnp.full(len(response), end), response) for end in (-np.inf, np.inf)]
+    penalised = np.eye(design.shape[1], count)
+    gradient = np.column_stack([design.T, penalised, (-1 if right <= 0 else 1) * penalised.sum(axis=1)])
+    bounds = np.vstack([np.column_stack(ends), [(left, right)] * count, (-np.inf, 1)])
+    cost = np.append(np.zeros(len(bounds) - 1), -1)
+    best = linprog(cost, A_eq=gradient, b_eq=np.zeros(len(gradient)), bounds=bounds)
+    return bool(best.success and -best.fun < 1e-9)
