@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy import integrate, optimize
 
-from langevin_bench.errors import UnsupportedError
+from langevin_bench.errors import InputError, UnsupportedError
 from langevin_bench.targets.penalties import L1, Box, Group, Leading, PiecewiseLinear, Scad, TotalVariation
 
 DIM = 6
@@ -146,3 +146,21 @@ def test_float32_stays_float32(penalty):
     point = jax.ShapeDtypeStruct((DIM,), jnp.float32)
     results = jax.eval_shape(lambda x: (penalty.value(x), penalty.prox(x, 0.1)), point)
     assert {result.dtype.name for result in results} == {"float32"}
+
+
+@pytest.mark.parametrize(
+    ("kind", "arguments", "cause"),
+    [
+        (L1, (-1.0,), "weight"),
+        (TotalVariation, (np.ones(2),), "weight"),
+        (Group, (1.0, 0), "size"),
+        (Scad, (1.0, 1.0), "a > 1"),
+        (PiecewiseLinear, ((0.0,), (1.0, -1.0)), "increase"),
+        (PiecewiseLinear, ((0.0,), (1.0,)), "one more"),
+        (Box, (2.0, 1.0), "lower < upper"),
+        (Box, (np.zeros(2), np.ones(2)), "one number"),
+    ],
+)
+def test_a_penalty_made_in_python_is_checked_as_a_config_is(kind, arguments, cause):
+    with pytest.raises(InputError, match=cause):
+        kind(*arguments)

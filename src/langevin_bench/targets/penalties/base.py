@@ -1,14 +1,21 @@
 """What a penalty g offers to the samplers."""
 
-from typing import ClassVar
+import math
+from typing import Any, ClassVar
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
 
-from langevin_bench.errors import UnsupportedError
+from langevin_bench.errors import InputError, UnsupportedError
 from langevin_bench.numerics import Side
 from langevin_bench.pytree import Pytree
+
+
+def require_weight(weight: Any) -> None:
+    if np.ndim(weight) or not 0 <= weight < math.inf:
+        raise InputError(f"A penalty's weight must be one finite number of at least 0, not {weight!r:.60}.")
 
 
 class Penalty(Pytree):

@@ -4,8 +4,10 @@ import math
 from dataclasses import dataclass
 
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
 
+from langevin_bench.errors import InputError
 from langevin_bench.targets.penalties.base import Penalty
 
 
@@ -18,6 +20,10 @@ class Box(Penalty):
 
     kind = "box"
     separable = True
+
+    def __post_init__(self) -> None:
+        if np.ndim(self.lower) or np.ndim(self.upper) or not self.lower < self.upper:
+            raise InputError("A box needs one number for each of lower and upper, with lower < upper.")
 
     def _outside(self, x: Array) -> Array:
         return (x < self.lower) | (x > self.upper)

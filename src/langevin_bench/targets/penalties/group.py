@@ -1,6 +1,7 @@
 """The group-lasso penalty."""
 
 import math
+import numbers
 from dataclasses import dataclass, field
 
 import jax
@@ -9,7 +10,7 @@ from jax import Array
 
 from langevin_bench.errors import InputError
 from langevin_bench.numerics import Side, norm, sign
-from langevin_bench.targets.penalties.base import Penalty
+from langevin_bench.targets.penalties.base import Penalty, require_weight
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,11 @@ class Group(Penalty):
     size: int = field(metadata={"static": True})
 
     kind = "group"
+
+    def __post_init__(self) -> None:
+        require_weight(self.weight)
+        if not (isinstance(self.size, numbers.Integral) and self.size >= 1):
+            raise InputError(f"A group's size must be a whole number of at least 1, not {self.size!r}.")
 
     def _blocks(self, x: Array) -> tuple[Array, Array]:
         """The blocks, of shape (blocks, size), and their norms, of shape (blocks, 1)."""

@@ -7,7 +7,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from langevin_bench.numerics import Side, absolute, sign
-from langevin_bench.targets.penalties.base import Penalty
+from langevin_bench.targets.penalties.base import Penalty, require_weight
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,9 @@ class L1(Penalty):
 
     kind = "l1"
     separable = True
+
+    def __post_init__(self) -> None:
+        require_weight(self.weight)
 
     def value(self, x: Array) -> Array:
         return self.weight * jnp.sum(absolute(x))

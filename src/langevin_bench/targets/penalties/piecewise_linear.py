@@ -8,8 +8,9 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from langevin_bench.errors import InputError
 from langevin_bench.numerics import Side
-from langevin_bench.targets.penalties.base import Penalty
+from langevin_bench.targets.penalties.base import Penalty, require_weight
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,12 @@ class PiecewiseLinear(Penalty):
 
     kind = "piecewise_linear"
     separable = True
+
+    def __post_init__(self) -> None:
+        require_weight(self.weight)
+        rising = all(a < b for row in (self.breaks, self.slopes) for a, b in itertools.pairwise(row))
+        if not (rising and len(self.slopes) == len(self.breaks) + 1 > 1):
+            raise InputError("Breaks and slopes must both increase, with one more slope than breaks.")
 
     def _corners(self) -> list[tuple[float, float, float]]:
         """Each kink with the slopes to its left and right, before weighting."""

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import jax.numpy as jnp
 from jax import Array
 
+from langevin_bench.errors import InputError
 from langevin_bench.numerics import Side, absolute, sign
-from langevin_bench.targets.penalties.base import Penalty
+from langevin_bench.targets.penalties.base import Penalty, require_weight
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,11 @@ class Scad(Penalty):
     kind = "scad"
     convex = False
     separable = True
+
+    def __post_init__(self) -> None:
+        require_weight(self.weight)
+        if not self.a > 1:
+            raise InputError(f"SCAD needs a > 1, not {self.a!r}.")
 
     def value(self, x: Array) -> Array:
         r = jnp.minimum(absolute(x), self.a * self.weight)

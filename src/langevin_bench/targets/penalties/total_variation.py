@@ -8,7 +8,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from langevin_bench.numerics import Side, absolute, sign
-from langevin_bench.targets.penalties.base import Penalty
+from langevin_bench.targets.penalties.base import Penalty, require_weight
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,9 @@ class TotalVariation(Penalty):
     weight: float
 
     kind = "total_variation"
+
+    def __post_init__(self) -> None:
+        require_weight(self.weight)
 
     def value(self, x: Array) -> Array:
         return self.weight * jnp.sum(absolute(jnp.diff(x)))
