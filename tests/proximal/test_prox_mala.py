@@ -4,6 +4,7 @@ from scipy import stats
 
 import langevin_bench as lb
 from langevin_bench.config.compose import available, compose
+from langevin_bench.sampling.tuning import tune_step
 
 CHAINS = 32
 # The step size, the number of steps, and overrides.
@@ -60,3 +61,18 @@ def test_agrees_with_the_reference(name):
         stderr = np.hypot(by_chain.std(axis=0, ddof=1) / np.sqrt(CHAINS), its_stderr)
         assert np.all(np.abs(by_chain.mean(axis=0) - expected) < limit * stderr)
         assert np.all(stderr < 0.1 * scale), "the comparison is too noisy to show anything"
+
+
+@pytest.mark.parametrize(("lower", "upper"), [(0, np.inf), (-np.inf, -7), (5, 5.001), (-0.5, 2)])
+def test_no_dispersed_start_lies_on_a_wall(lower, upper):
+    target = lb.load_target("box_gaussian", penalty={"lower": lower, "upper": upper})
+    run = lb.sample(target, lb.load_algorithm("prox_mala"), step_sizes=[0.01], steps=1, checkpoints=[0])
+    assert ((lower < run.snapshots) & (run.snapshots < upper)).all()
+    assert np.ptp(run.snapshots) > 0.45 * min(upper - lower, 4)
+
+
+def test_a_step_is_found_for_non_negative_regression():
+    target = lb.load_target("diabetes_lasso", penalty={"kind": "box", "lower": 0})
+    algorithm = lb.load_algorithm("prox_mala")
+    run = lb.sample(target, algorithm, step_sizes=[tune_step(target, algorithm).step_size], chains=32)
+    assert run.acceptance_rate.min() > 0.2

@@ -80,11 +80,18 @@ def _dispersed(energy: Energy, lanes: Lanes, mean: Array, sd: Array) -> Array:
     """Uniform within 2 sd of the mean, moved inside any constraint, and drawn again where U is not finite."""
     source = NoiseSource(mean.shape[1], uniforms=mean.shape[1], precise=True)
 
+    def project(points: Array) -> Array:
+        return jax.vmap(energy.prox, (0, None))(points, sys.float_info.min)
+
     def attempt(search: tuple[Array, Array, Array]) -> tuple[Array, Array, Array]:
         number, x, settled = search
-        fresh = mean + sd * (4 * source.at(lanes, Stream.START, number).uniform - 2)
+        share = source.at(lanes, Stream.START, number).uniform
+        fresh = mean + sd * (4 * share - 2)
         if energy.penalty is not None and energy.penalty.convex:
-            fresh = jax.vmap(energy.prox, (0, None))(fresh, sys.float_info.min)
+            # Not onto a wall: from a corner of k walls, only 2^-k of the proposals are inside at any step.
+            high = project(project(mean - 2 * sd) + 4 * sd)
+            low = project(high - 4 * sd)
+            fresh = project(jnp.where(project(fresh) == fresh, fresh, low + (high - low) * share))
         x = jnp.where(settled[:, None], x, fresh)
         return number + 1, x, jnp.isfinite(jax.vmap(energy.value)(x))
 
