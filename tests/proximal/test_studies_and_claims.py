@@ -6,6 +6,7 @@ from langevin_bench.config.budget import Budget
 from langevin_bench.config.compose import compose
 from langevin_bench.config.study import Planner
 from langevin_bench.experiments.cell import join, lead_with
+from langevin_bench.experiments.studies.sparse import error_against_work
 from langevin_bench.experiments.study import build_study
 from langevin_bench.experiments.support import support_along
 from langevin_bench.reports import figure_files, table_files
@@ -85,6 +86,26 @@ def test_sparse_measures_recovery_support_and_work():
     assert chains.saved_share[0] < 0.01 < 0.1 < chains.saved_share[1]
     assert set(tables["skipped"].algorithm) == {"skrock", "ula"}
     assert figures == {"sparse.png", "sparse_recovery.png", "sparse_support.png"}
+
+
+def test_sparse_counts_the_work_of_any_algorithm_and_stretches_only_skrock():
+    target = lb.load_target("diabetes_lasso")
+    names = ("sgula", "sgld", "hmc", "skrock")
+    last = {}
+    for name, algorithm in zip(names, map(lb.load_algorithm, names), strict=True):
+        last[name] = error_against_work(target, algorithm, [0.01], [0, 1], 2, 20)["sparse"].iloc[-1]
+    steps = np.array([last[name].step_size for name in names])
+    assert steps / steps[0] == pytest.approx([1, 1, 1, 25])
+    # A minibatch costs a share of a gradient, so its chain takes many more than 20 steps.
+    cost = lb.load_algorithm("sgld").cost(target)
+    assert cost < 0.5
+    assert last["sgld"].gradient_calls == pytest.approx(cost * int(20 / cost))
+
+
+@pytest.mark.parametrize(("target", "algorithm"), [("gaussian_l1", "sgula"), ("gaussian", "myula")])
+def test_there_is_no_support_size_without_a_prox(target, algorithm):
+    with pytest.raises(lb.UnsupportedError, match="no prox"):
+        lb.sample(lb.load_target(target), lb.load_algorithm(algorithm), step_sizes=[0.1], support=True)
 
 
 def test_the_support_size_counts_the_prox_output():

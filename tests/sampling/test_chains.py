@@ -32,11 +32,11 @@ def test_shapes_and_types_follow_the_interface():
         _ = run.snapshots
 
 
-@pytest.mark.parametrize("name", ["tamed_mala", "leimkuhler_matthews", "tsula_adaptive"])
+@pytest.mark.parametrize("name", ["tamed_mala", "leimkuhler_matthews", "tsula_adaptive", "myula"])
 def test_a_chain_does_not_depend_on_its_batch_or_on_what_is_recorded(name):
     algorithm = lb.load_algorithm(name)
     alone = lb.sample(WELL, algorithm, step_sizes=[0.02], seeds=[7], chains=3, steps=150)
-    recording = {"burn_in": 33, "thin": 7, "checkpoints": 9, "support": True}
+    recording = {"burn_in": 33, "thin": 7, "checkpoints": 9, "support": name == "myula"}
     batch = lb.sample(
         WELL, algorithm, step_sizes=[0.01, 0.02], seeds=[2, 7], chains=11, steps=150, tile_size=5, **recording
     )

@@ -3,17 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from langevin_bench.errors import UnsupportedError
-from langevin_bench.kernels import Algorithm
 from langevin_bench.sampling import Run
-from langevin_bench.targets import Target
-
-
-def require_prox(target: Target, algorithm: Algorithm) -> None:
-    if target.energy.penalty is None:
-        raise UnsupportedError(f"{target.name} has no penalty, so no prox has a support.")
-    if not (algorithm.scheme.drift == "moreau" or algorithm.scheme.integrator_takes_prox):
-        raise UnsupportedError(f"{algorithm.name} takes no prox, so it has no support size.")
 
 
 def support_shares(run: Run, row: int) -> np.ndarray:

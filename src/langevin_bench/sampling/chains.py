@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from langevin_bench.arguments import seed_list, whole_number
-from langevin_bench.errors import InputError, suggestion
+from langevin_bench.errors import InputError, UnsupportedError, suggestion
 from langevin_bench.kernels import Algorithm, Kernel
 from langevin_bench.kernels.algorithm import scheduled_steps
 from langevin_bench.precision import in_float64
@@ -120,6 +120,10 @@ def prepare(
     """Check the arguments of `sample`."""
     require_kinds(target, algorithm)
     kernels, scheme = algorithm.kernels(target, step_sizes, sweep), algorithm.scheme
+    if support and target.energy.penalty is None:
+        raise UnsupportedError(f"{target.name} has no penalty, so no prox has a support.")
+    if support and not (scheme.drift == "moreau" or scheme.integrator_takes_prox):
+        raise UnsupportedError(f"{algorithm.name} takes no prox, so it has no support size.")
     seed_array, chains = seed_list(seeds), whole_number("chains", chains)
     timeline, rows = Timeline.of(steps, burn_in, thin, checkpoints), len(kernels.h)
     _check_schedule(algorithm, kernels, timeline.steps)

@@ -9,7 +9,7 @@ from langevin_bench.claims import End, Measurement
 from langevin_bench.errors import UnsupportedError
 from langevin_bench.experiments.quantities import At, Case, Quantity, Reading
 from langevin_bench.experiments.quantities.chain_law import start_of
-from langevin_bench.experiments.support import require_prox, support_shares
+from langevin_bench.experiments.support import support_shares
 from langevin_bench.sampling import sample
 
 _DESCRIPTIONS = {
@@ -21,8 +21,6 @@ _DESCRIPTIONS = {
 def measure(case: Case, points: Sequence[At]) -> Iterator[Reading]:
     (name,) = case.wanted
     of_prox = name == "support_share"
-    if of_prox:
-        require_prox(case.target, case.algorithm)
     for at in points:
         if not 0 < at["k"] < math.inf:
             raise UnsupportedError(f"{name} is a sum over steps. Give finite values from 1 in `grid.k`.")

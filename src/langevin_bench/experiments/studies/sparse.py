@@ -14,9 +14,10 @@ from langevin_bench.errors import UnsupportedError
 from langevin_bench.experiments.cell import Cell, Tables, lead_with
 from langevin_bench.experiments.marginals import describe_draws
 from langevin_bench.experiments.study import Study
-from langevin_bench.experiments.support import require_prox, support_along
+from langevin_bench.experiments.support import support_along
 from langevin_bench.experiments.truth import reference_sd, shared_reference
 from langevin_bench.kernels import Algorithm
+from langevin_bench.kernels.integrators import SKROCK
 from langevin_bench.references.chains import ESS_SHARE
 from langevin_bench.sampling import sample
 from langevin_bench.targets import Target
@@ -38,7 +39,7 @@ class Recovery(Schema):
 
 
 class Kind(Study):
-    """A step is one of `relative_steps`, times the posterior's least variance and the stages squared."""
+    """A step is one of `relative_steps`, times the posterior's least variance (and SK-ROCK's stages^2)."""
 
     recovery: Recovery | None = None
     relative_steps: Grid
@@ -119,7 +120,6 @@ def recover(target: Target) -> Tables:
 
 def follow(target: Target, algorithm: Algorithm, seeds: list[int], chains: int, steps: int) -> Tables:
     """The support size along the chains, and the mixing and the spread of their second halves."""
-    require_prox(target, algorithm)
     h = 1 / proximal.required_constants(target, "L_f")[0]
     run = sample(
         target,
@@ -165,10 +165,11 @@ def error_against_work(
     It is the root mean square over coordinates of the errors in the mean and the sd together, in units of
     the reference's sd: the W2 between normal fits to each marginal. `floor` is the reference's own error.
     """
-    algorithm.kernel(target, 1.0)  # A pair that does not combine is refused before its reference is made.
-    truth, per_step = shared_reference(target, _ERROR_DRAWS), algorithm.scheme.gradients
+    per_step = algorithm.cost(target)  # This refuses a pair that does not combine, before any reference.
+    truth, integrator = shared_reference(target, _ERROR_DRAWS), algorithm.scheme.integrator
+    reach = integrator.stages**2 if isinstance(integrator, SKROCK) else 1
     least_variance = np.linalg.eigvalsh(np.atleast_2d(np.cov(truth.draws.T)))[0]
-    step_sizes = float(f"{least_variance:.2g}") * per_step**2 * np.array(relative_steps)
+    step_sizes = float(f"{least_variance:.2g}") * reach * np.array(relative_steps)
     lengths = [calls >> halvings for halvings in range(max(calls // _FEWEST_CALLS, 1).bit_length())][::-1]
     ends = sorted({max(int(length / per_step), 1) for length in lengths})
     windows = [
