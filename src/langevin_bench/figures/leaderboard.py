@@ -13,7 +13,7 @@ from langevin_bench.figures.render import Figures, Tables
 
 _YARDSTICKS = {"yardstick/nuts": "*", "yardstick/annealing": "s"}
 _HEADLINE = ("ula", "tamed_sgula", "tsula_smooth", "mala", *_YARDSTICKS)
-_COLUMNS, _ROW_HEIGHT, _LONGEST_LABEL = 6, 0.175, 28
+_COLUMNS, _ROW_HEIGHT, _LONGEST_LABEL = 6, 0.175, 26
 _ARROW: dict[str, Any] = {"marker": r"$\rightarrow$", "markersize": 7, "markeredgewidth": 0.3}
 _KEY: dict[str, Any] = {"color": style.GREY, "linestyle": "", "gid": "key"}
 
@@ -37,7 +37,7 @@ def _is_own(algorithm: str) -> bool:
 
 
 def _short(label: str) -> str:
-    return label if len(label) <= _LONGEST_LABEL else f"{label[:18]}…{label[19 - _LONGEST_LABEL :]}"
+    return label if len(label) <= _LONGEST_LABEL else f"{label[:15]}…{label[16 - _LONGEST_LABEL :]}"
 
 
 def _finish(axes: Axes, direction: str, floor: float, highest: float) -> None:
@@ -71,7 +71,7 @@ def _ranking(board: pd.DataFrame, metric: str) -> Figure:
         if rows.error.notna().any():
             # The right-hand part is kept for the ranks.
             _finish(axes, "x", floor, top * (1.4 * top / floor) ** 0.7)
-            axes.set_xticks([tick for tick in axes.get_xticks() if floor / 1.4 < tick < 1.5 * top])
+            axes.set_xticks([tick for tick in axes.get_xticks() if floor / 1.4 < tick < 1.5 * top][:2])
             axes.spines["bottom"].set_bounds(floor / 1.4, 1.5 * top)
         else:
             axes.set_xticks([])
@@ -106,6 +106,7 @@ def _draw_entry(axes: Axes, place: int, row: Any, top: float) -> None:
 
 
 def _cost(cost: pd.DataFrame, board: pd.DataFrame, metric: str) -> Figure:
+    own = sorted(filter(_is_own, board.algorithm.unique()))
     groups = board[board.error.notna()].groupby("target", sort=False)
     figure, panels = style.wrapped_panels(max(len(groups), 1), 3, 2.2, sharex=True)
     for axes, (target, rows) in zip(panels, groups, strict=False):
@@ -117,7 +118,10 @@ def _cost(cost: pd.DataFrame, board: pd.DataFrame, metric: str) -> Figure:
                 axes.plot(curve.calls, curve.error, color="#BBBBBB", linewidth=0.5, label="Others", gid="key")
                 continue
             failed, bars = row.status == "failed", [curve.error - curve.low, curve.high - curve.error]
-            look |= {"zorder": 4, "linewidth": 1.8} if _is_own(row.algorithm) else {"zorder": 3}
+            look["zorder"] = 3
+            if row.algorithm in own:
+                look |= {"zorder": 4, "linewidth": 1.8, "markersize": 5, "markeredgecolor": style.BLACK}
+                look |= {"marker": style.series(own.index(row.algorithm))["marker"], "markeredgewidth": 0.5}
             axes.errorbar(curve.calls, curve.error, bars, ls=":" if failed else "-", elinewidth=0.6, **look)
             axes.plot([], [], label=_short(row.algorithm_label), **look)
             if failed:
