@@ -16,6 +16,7 @@ from langevin_bench.targets.penalties import Penalty
 
 LEVELS_PER_CALL = 128
 """Per-level arguments are padded to this length, so that one program serves every schedule."""
+_NOISE_BLOCK = 2**12  # A call may be one level long, and what is left of a block is thrown away.
 
 
 class Program(NamedTuple):
@@ -184,6 +185,6 @@ def advance(
     zeros = jnp.zeros_like(log_weights)
     carry = (particles, log_weights, zeros, zeros, jnp.zeros((LEVELS_PER_CALL, 6)))
     particles, before, increment, _, tallies = program.noise.loop(
-        body, carry, lanes, stream, first, first + levels * moves
+        body, carry, lanes, stream, first, first + levels * moves, _NOISE_BLOCK
     )
     return particles, before + increment, tallies

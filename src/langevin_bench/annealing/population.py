@@ -4,12 +4,13 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+import jax
 import numpy as np
 
 from langevin_bench.annealing import engine
 from langevin_bench.annealing.engine import LEVELS_PER_CALL, Particle, Tally
 from langevin_bench.annealing.path import Path
-from langevin_bench.annealing.weights import log_mean, normalised, systematic
+from langevin_bench.annealing.weights import systematic
 from langevin_bench.kernels import Kernel
 from langevin_bench.sampling.noise import Lanes, Stream
 from langevin_bench.sampling.tiles import compiled_for_tiles
@@ -57,7 +58,8 @@ class Population:
         tiles = [
             engine.begin(path.program, kernel, path.origin.energy, positions[chain]) for chain in numbers
         ]
-        return cls(path, stream, lanes, tiles, np.zeros(count), np.arange(count), np.zeros(count))
+        zeros = np.zeros(count)
+        return cls(path, stream, jax.device_put(lanes), tiles, zeros, np.arange(count), zeros)
 
     def __len__(self) -> int:
         return len(self.log_weights)
@@ -99,20 +101,22 @@ class Population:
             log_weights=np.concatenate(log_weights)[: len(self)],
             moves_made=self.moves_made + (stop - first) * moves,
         )
-        return moved, _merged(Tally(*np.moveaxis(np.array(tallies), -1, 0)))
+        return moved, _merged(Tally(*np.array(tallies).transpose(2, 0, 1)))
 
     def resampled(self, rng: np.random.Generator) -> "Population":
         """Copies in proportion to the weights, each with the mean weight."""
-        chosen, mean = systematic(normalised(self.log_weights), rng.random()), log_mean(self.log_weights)
-        fields = [self.gather(name) for name in Particle._fields]
+        top = self.log_weights.max()
+        weights = np.exp(self.log_weights - top)
+        chosen, mean = systematic(weights, rng.random()), top + math.log(weights.mean())
         parts = _split(chosen, len(self.lanes[0].seed), 0)
+        fields = [self.gather(name).take(parts, axis=0) for name in Particle._fields]
         return replace(
             self,
-            tiles=[Particle(*(values.take(part, axis=0) for values in fields)) for part in parts],
+            tiles=list(map(Particle, *fields)),
             log_weights=np.full(len(self), mean),
-            ancestors=self.ancestors[chosen],
-            path_offsets=(self.path_offsets + self.log_weights - mean)[chosen],
-            lost=self.lost + int(np.isneginf(self.log_weights).sum()),
+            ancestors=self.ancestors.take(chosen),
+            path_offsets=(self.path_offsets + self.log_weights - mean).take(chosen),
+            lost=self.lost + int(np.count_nonzero(self.log_weights == -np.inf)),
         )
 
     def run(
@@ -146,17 +150,19 @@ class Population:
             if loss > limit and done < levels and np.isfinite(tally.log_sum[-1]):
                 assert rng is not None
                 now, loss, resampled[done - 1] = now.resampled(rng), 0.0, True
-            stride = int(np.clip(0.7 * (limit - loss) / rate, 1, min(2 * stride + 1, most)))
+            stride = int(min(max(0.7 * (limit - loss) / rate, 1), 2 * stride + 1, most))
         return now, Tally(*np.concatenate(tallies, axis=1)), resampled
 
 
 def level_ess(tally: Tally) -> np.ndarray:
     with np.errstate(invalid="ignore"):
-        return np.nan_to_num(np.exp(2 * tally.log_sum - tally.log_sum_of_squares))
+        return np.fmax(np.exp(2 * tally.log_sum - tally.log_sum_of_squares), 0)
 
 
 def _split(values: np.ndarray, size: int, padding: float) -> np.ndarray:
-    return np.append(values, np.full(-len(values) % size, padding, values.dtype)).reshape(-1, size)
+    if short := -len(values) % size:
+        values = np.append(values, np.full(short, padding, values.dtype))
+    return values.reshape(-1, size)
 
 
 def _merged(tiles: Tally) -> Tally:
@@ -165,7 +171,7 @@ def _merged(tiles: Tally) -> Tally:
         return Tally(*(field[0] for field in tiles))
     before, after, squares = (np.logaddexp.reduce(sums) for sums in tiles[:3])
     with np.errstate(invalid="ignore", over="ignore"):
-        old, new = np.nan_to_num(np.exp([tiles.log_sum_before - before, tiles.log_sum - after]))
+        old, new = np.fmax(np.exp([tiles.log_sum_before - before, tiles.log_sum - after]), 0)
         mean = np.sum(old * tiles.mean_increment, axis=0)
         variance = np.nansum(old * (tiles.increment_variance + (tiles.mean_increment - mean) ** 2), axis=0)
     return Tally(before, after, squares, mean, variance, np.sum(new * tiles.rejection, axis=0))

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from langevin_bench.annealing import resampler
 from langevin_bench.annealing.diagnostics import flags
 from langevin_bench.annealing.engine import potentials, row_of
 from langevin_bench.annealing.path import Path
@@ -37,8 +38,19 @@ class Job:
         metropolis, rng = path.algorithm.scheme.metropolis, np.random.default_rng([seed, *b"anneal"])
         positions = path.origin.draw(rng, self.particles)
         first = Population.at(path, self.kernels, positions, seed, Stream.STEPS, self.threshold > 0)
-        last, tally, resampled = first.run(
-            plan.betas, self.kernels, plan.moves, self.threshold, rng, lambda done: report(done / plan.levels)
+        run = (
+            resampler.run_in_one_program
+            if resampler.pays(first, plan.moves, self.threshold)
+            else Population.run
+        )
+        last, tally, resampled = run(
+            first,
+            plan.betas,
+            self.kernels,
+            plan.moves,
+            self.threshold,
+            rng,
+            lambda done: report(done / plan.levels),
         )
         samples, log_weights, ess = (
             last.gather("position"),

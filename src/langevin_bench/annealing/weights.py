@@ -35,8 +35,8 @@ def relative_error(shares: np.ndarray) -> float:
 def systematic(weights: np.ndarray, offset: float) -> np.ndarray:
     """The indices hit by N evenly spaced points, the first at `offset` / N, on the cumulative weights."""
     count, cumulative = len(weights), np.cumsum(weights)
-    reached = np.minimum(np.floor(cumulative / cumulative[-1] * count + offset), count).astype(int)
-    return np.repeat(np.arange(count), np.diff(reached, prepend=0))
+    reached = (cumulative / cumulative[-1] * count + offset).astype(int)
+    return np.bincount(reached)[:count].cumsum()
 
 
 def pareto_k(weights: np.ndarray) -> float:

@@ -19,6 +19,7 @@ def draw(tables: Tables) -> Figures:
             axes.errorbar(table.error[own], places[own], xerr=errors, fmt="o", color=colour, label=label)
     axes.axvline(0, color=style.BLACK, linewidth=0.7, zorder=1)
     axes.set(ylim=(len(table) - 0.5, -1.4), xlabel=r"Error of $\log Z$, $\pm$ 3 standard errors")
+    axes.locator_params(axis="x", nbins=4)
     axes.set_yticks(places, labels)
     numbers.axis("off")
     columns = {

@@ -78,10 +78,11 @@ class NoiseSource:
         stream: int | Array,
         first: Array,
         stop: Array,
+        block_numbers: int = _BLOCK_NUMBERS,
     ) -> Carry:
         """Apply `body(k, self.at(lanes, stream, k), carry)` for first <= k < stop, drawing in blocks."""
         per_row = self._steps_per_row
-        rows = min(max(_BLOCK_NUMBERS // (lanes.seed.size * self.dim * self.normals), 1), 256)
+        rows = min(max(block_numbers // (lanes.seed.size * self.dim * self.normals), 1), 256)
 
         def run_block(progress: tuple[Array, Carry]) -> tuple[Array, Carry]:
             begin, carry = progress

@@ -1,0 +1,125 @@
+"""`Population.run` as one compiled program, for a small population that resamples at nearly every level.
+
+There, returning to the host after each level costs more than a second core saves.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax
+
+from langevin_bench.annealing.engine import LEVELS_PER_CALL, Particle, Program, Tally, advance, row_of
+from langevin_bench.annealing.population import Population
+from langevin_bench.kernels import Kernel
+from langevin_bench.sampling.noise import Lanes
+from langevin_bench.sampling.tiles import compiled_for_tiles
+from langevin_bench.targets import Energy
+
+_FREQUENT_THRESHOLD = 0.9
+_MOST_NUMBERS_A_LEVEL = 2**17
+
+
+class _Brood(NamedTuple):
+    """The fields of a `Population` that resampling changes."""
+
+    particles: Particle
+    log_weights: Any
+    ancestors: Any
+    path_offsets: Any
+    lost: Any
+
+
+def pays(population: Population, moves: int, threshold: float) -> bool:
+    """A model of data costs more for each coordinate than this count allows for."""
+    path = population.path
+    numbers = path.target.dim * path.oracle_calls(len(population), moves)
+    return threshold >= _FREQUENT_THRESHOLD and numbers <= _MOST_NUMBERS_A_LEVEL and not path.target.model
+
+
+def run_in_one_program(
+    population: Population,
+    betas: np.ndarray,
+    kernels: Kernel,
+    moves: int,
+    threshold: float,
+    rng: np.random.Generator,
+    report: Callable[[float], None],
+) -> tuple[Population, Tally, np.ndarray]:
+    """What `population.run` gives, up to rounding, with the particles in a single tile."""
+    path, count, levels = population.path, len(population), len(betas) - 1
+    lanes = Lanes(*(np.concatenate(field)[:count] for field in zip(*population.lanes, strict=True)))  # type: ignore[arg-type]
+    particles = Particle(*map(population.gather, Particle._fields))
+    brood = _Brood(particles, *(np.asarray(getattr(population, name)) for name in _Brood._fields[1:]))
+    offsets, tallies, resampled = rng.random(levels + LEVELS_PER_CALL), [], np.zeros(levels, bool)
+    compiled = compiled_for_tiles(_advance_and_resample, path.target.dim, "program")
+    for first in range(0, levels, LEVELS_PER_CALL):
+        stop, made = min(first + LEVELS_PER_CALL, levels), population.moves_made + first * moves
+        rows = np.minimum(np.arange(first, first + LEVELS_PER_CALL), stop - 1)
+        span = np.array([made, stop - first, moves, population.stream, population.last_move], np.int32)
+        shared = row_of(kernels, rows), path.origin.energy, betas[np.append(first, rows + 1)], span, lanes
+        unused, least_ess = (
+            offsets[resampled.sum() :][:LEVELS_PER_CALL],
+            threshold * count * (rows < levels - 1),
+        )
+        brood, tally, due = jax.device_get(compiled(path.program, *shared, brood, unused, least_ess))
+        tallies.append(tally[: stop - first])
+        resampled[first:stop] = due[: stop - first]
+        report(stop - first)
+    last = replace(
+        population,
+        lanes=[lanes],
+        tiles=[brood.particles],
+        log_weights=brood.log_weights,
+        ancestors=brood.ancestors,
+        path_offsets=brood.path_offsets,
+        lost=int(brood.lost),
+        moves_made=population.moves_made + levels * moves,
+    )
+    return last, Tally(*np.concatenate(tallies).T), resampled
+
+
+def _advance_and_resample(
+    program: Program,
+    kernels: Kernel,
+    origin: Energy,
+    betas: Array,
+    span: Array,
+    lanes: Lanes,
+    brood: _Brood,
+    offsets: Array,
+    least_ess: Array,
+) -> tuple[_Brood, Array, Array]:
+    """`engine.advance`, resampling with the next of `offsets` after a level t with ESS under least_ess[t]."""
+
+    def level(t: Array, carry: tuple[_Brood, Array, Array]) -> tuple[_Brood, Array, Array]:
+        brood, tallies, resampled = carry
+        own = row_of(kernels, t[None]), origin, lax.dynamic_slice(betas, (t,), (2,))
+        one_level = span.at[0].add(t * span[2]).at[1].set(1)
+        particles, log_weights, rows = advance(program, *own, one_level, lanes, *brood[:2])
+        brood, sums = brood._replace(particles=particles, log_weights=log_weights), Tally(*rows[0])
+        due = jnp.exp(2 * sums.log_sum - sums.log_sum_of_squares) < least_ess[t]
+        brood = lax.cond(
+            due, _resampled, lambda same, *_: same, brood, sums.log_sum, offsets[resampled.sum()]
+        )
+        return brood, tallies.at[t].set(rows[0]), resampled.at[t].set(due)
+
+    records = jnp.zeros((LEVELS_PER_CALL, len(Tally._fields))), jnp.zeros(LEVELS_PER_CALL, bool)
+    return lax.fori_loop(jnp.int32(0), span[1], level, (brood, *records))
+
+
+def _resampled(brood: _Brood, log_sum: Array, offset: Array) -> _Brood:
+    count = len(brood.log_weights)
+    cumulative, mean = jnp.cumsum(jnp.exp(brood.log_weights - log_sum)), log_sum - jnp.log(count)
+    reached = (cumulative / cumulative[-1] * count + offset).astype(jnp.int32)
+    chosen = jnp.cumsum(jnp.zeros(count, jnp.int32).at[reached].add(1, mode="drop"), dtype=jnp.int32)
+    return _Brood(
+        Particle(*(field[chosen] for field in brood.particles)),
+        jnp.full(count, mean),
+        brood.ancestors[chosen],
+        (brood.path_offsets + brood.log_weights - mean)[chosen],
+        brood.lost + jnp.isneginf(brood.log_weights).sum(),
+    )
