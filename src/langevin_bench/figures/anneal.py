@@ -46,6 +46,9 @@ def _runs(tables: Tables, runs: pd.DataFrame) -> Figure:
         _steps(marginal, bins, "reference", color=style.FLOOR, fill=True, label="Reference")
         _steps(marginal, bins, "weighted", color=style.PURPLE, label="Weighted samples")
         marginal.set(xlabel="" if bins is None or bins.empty else bins.coordinate.iloc[0], ylabel="Density")
+        for axes in () if run.weight_ess else (weights, marginal):
+            axes.text(0.5, 0.5, "No particle has weight", ha="center", transform=axes.transAxes)
+            axes.axis("off")
     if len(runs) > len(shown):
         figure.supxlabel(f"{len(shown)} of {len(runs)} runs, flagged ones first")
     style.legend_above(figure, 4)

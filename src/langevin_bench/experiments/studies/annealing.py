@@ -72,7 +72,11 @@ class Kind(Study):
             if splits := thin([moves for moves in self.splits if moves <= calls]):
                 yield Cell.of(over_splits, **pair, annealing=adaptive, splits=splits)
         if errors := self.errors:
-            axes = {"particles": errors.particles, "levels": errors.levels, "step_size": errors.step_sizes}
+            axes: dict[str, list[Any]] = {
+                "particles": errors.particles,
+                "levels": errors.levels,
+                "step_size": errors.step_sizes,
+            }
             shared = {"target": planner.config("target", errors.target), "start": errors.start}
             shared |= {"annealing": planner.config("annealing", "linear")}
             for algorithm in planner.configs("algorithm", errors.algorithms):
