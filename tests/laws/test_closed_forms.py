@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from scipy import integrate, linalg, stats
 
 import langevin_bench as lb
+from langevin_bench import numerics
 from langevin_bench.laws import NoExactLaw, routes, spheres, start_law, target_law
 from langevin_bench.targets.structure import structure
 
@@ -209,3 +210,18 @@ def test_a_prox_that_flattens_everything(algorithm):
     law = lb.exact_law(lasso, algorithm("psgla"), 0.1)
     assert law.atoms() == {0.0: pytest.approx(1)}
     assert law.wasserstein(2) ** 2 == pytest.approx(target_law(lasso).value("second_moment"))
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_start_on_the_tip_of_a_cone_has_no_drift(sign):
+    """The subgradient of least norm is 0 there, so the first step is N(0, 2 h I)."""
+    cone = lb.Target(dim=4, smooth=lambda x: jnp.sum(x**2) / 2 + sign * 3 * numerics.norm(x))
+    law = lb.exact_law(cone, lb.load_algorithm("ula"), 0.1, steps=1, start=0.0)
+    assert law.value("second_moment") == pytest.approx(2 * 0.1 * 4, rel=1e-8)
+
+
+@pytest.mark.parametrize(("centre", "sd"), [(1e6, 1.0), (1e6, 0.01)])
+def test_kl_does_not_depend_on_where_the_target_stands(centre, sd):
+    target = lb.Target(dim=1, smooth=lambda x: jnp.sum(((x - centre) / sd) ** 2) / 2)
+    (law,) = on_a_grid(routes.by_coordinates, target, lb.load_algorithm("ula"), sd**2 / 2, [math.inf], 0, 0)
+    assert law.kl() == pytest.approx((1 / 3 - math.log(4 / 3)) / 2, rel=1e-5)

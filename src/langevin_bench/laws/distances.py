@@ -69,11 +69,12 @@ def _kl(law: Marginal, other: Marginal, fine: bool) -> float:
     own = np.union1d(law.cuts, law.grid.edges)
     grid = Grid(np.union1d(own, np.clip(other.cuts, own[0], own[-1])), 5 if fine else 4)
     density = law.pdf(grid.nodes)
-    # Slivers are rounding: two grids' ideas of where one wall stands.
-    held = (density > 0) & (grid.weights > 1e-11 * np.abs(grid.nodes))
-    masses, x = (grid.weights * density)[held], grid.nodes[held]
+    log_other = other.log_pdf(grid.nodes)
+    # A sliver beyond a wall is rounding: two grids' ideas of where that wall stands.
+    held = (density > 0) & (np.isfinite(log_other) | (grid.weights > 1e-11 * np.abs(grid.nodes)))
+    masses = (grid.weights * density)[held]
     total = masses.sum()
-    return max(float(masses @ (np.log(density[held] / total) - other.log_pdf(x)) / total), 0.0)
+    return max(float(masses @ (np.log(density[held] / total) - log_other[held]) / total), 0.0)
 
 
 def _total_variation(law: Marginal, other: Marginal, fine: bool) -> float:

@@ -72,7 +72,7 @@ def exact_laws(
             return _solve(request)
         return _solve(replace(request, kernel=kernel))
     except NoExactLaw as error:
-        raise NoExactLaw(
+        raise type(error)(
             f"No exact law for {algorithm.name} on {target.name} at h = {step_size:g}. {error}"
         ) from None
 
@@ -99,6 +99,11 @@ def _request(target: Target, against: Target | None, steps: list[float], start: 
         raise InputError(
             "A law after a finite number of steps needs `start`, such as 3.0 or {'mean': 0, 'sd': 2}."
         )
+    return Request(form, other, steps, *read_start(target, start))
+
+
+def read_start(target: Target, start: Any) -> tuple[np.ndarray, np.ndarray]:
+    """The mean and the sd of a start, each (dim,). None is the origin."""
     for part in start.values() if isinstance(start, Mapping) else [0 if start is None else start]:
         if real_numbers("start", part).shape not in ((), (1,), (target.dim,)):
             raise InputError(
@@ -106,7 +111,7 @@ def _request(target: Target, against: Target | None, steps: list[float], start: 
             )
     first = Start.of(0 if start is None else start, target, (1, target.dim))
     sd = np.zeros(target.dim) if first.spread is None else first.spread[0]
-    return Request(form, other, steps, first.centre[0], sd)
+    return first.centre[0], sd
 
 
 def _require_markov(form: Structure, kernel: Kernel) -> None:

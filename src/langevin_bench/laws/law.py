@@ -21,6 +21,10 @@ class NoExactLaw(UnsupportedError):
     """The law, or this quantity of it, cannot be computed without sampling. The message says why."""
 
 
+class UnstableStep(NoExactLaw):
+    """A linear step expands a mode, so the law spreads without limit as k grows."""
+
+
 class Bounds(NamedTuple):
     """What one resolution says of a quantity. `inexact` is the reason, if it gives only bounds."""
 

@@ -12,7 +12,7 @@ from jax import Array
 
 from langevin_bench.kernels import Kernel, Noise
 from langevin_bench.laws.gaussian import dense
-from langevin_bench.laws.law import NoExactLaw
+from langevin_bench.laws.law import NoExactLaw, UnstableStep
 from langevin_bench.laws.marginal import gauss_rule
 from langevin_bench.numerics import in_batches
 from langevin_bench.precision import in_float64
@@ -82,6 +82,13 @@ class LinearStep:
     def rate(self) -> float:
         return float(np.abs(np.linalg.eigvals(self._doublings[0].matrix)).max())
 
+    @property
+    def _spreads(self) -> bool:
+        """At a factor of exactly -1 the noise piles up too, unless a memory cancels it."""
+        matrix = self._doublings[0].matrix
+        flips = np.linalg.eigvals(matrix).real.min() <= -1 + 1e-14 and not matrix[..., self._width :].any()
+        return bool(self.rate > 1 + 1e-12 or flips)
+
     def start(self, mean: np.ndarray, sd: np.ndarray) -> Affine:
         """The law of the position and of the memory that the integrator draws for it."""
         width, blocks = self._width, len(self.response)
@@ -97,7 +104,9 @@ class LinearStep:
 
     def advance(self, law: Affine, steps: float) -> Affine:
         """The law so many steps later, by repeated squaring."""
-        count = 2 ** math.ceil(math.log2(steps_to_forget(self.rate))) if math.isinf(steps) else int(steps)
+        if math.isinf(steps):
+            steps = 2 ** math.ceil(math.log2(steps_to_forget(self.rate, spreads=self._spreads)))
+        count = int(steps)
         powers = self._doublings
         for bit in range(count.bit_length()):
             if bit == len(powers):
@@ -106,10 +115,10 @@ class LinearStep:
         return law
 
 
-def steps_to_forget(rate: float) -> float:
+def steps_to_forget(rate: float, spreads: bool = False) -> float:
     """The steps after which nothing of the start is left in floating point."""
     if rate >= 1 - 1e-14:
-        raise NoExactLaw(
+        raise (UnstableStep if spreads else NoExactLaw)(
             f"The step is unstable: it multiplies a mode by {rate:.6g}, so there is no stationary law. "
             "Use a smaller step size."
         )

@@ -85,10 +85,11 @@ class GaussianMove:
     def rows(self, sources: np.ndarray, grid: Grid, reach: float) -> Rows:
         """The Nystrom matrix, with draws followed for `reach` standard deviations."""
         floor = 0.0 if self.dim > 1 else -np.inf
-        if self.dim > 1:
-            sources = np.maximum(sources, 1e-100)  # At 0 the Metropolis ratio of radii is a limit.
         outer, offset = surrounded(grid, 2 * reach * self.sd, 2 * self.sd, self.period, floor)
         mean = np.nan_to_num(self.mean(sources), nan=1e150, posinf=1e150, neginf=-1e150)
+        if self.dim > 1:
+            # At 0 the Metropolis ratio of radii is a limit. The mean is not: a cone's tip has its own drift.
+            sources = np.maximum(sources, 1e-100)
         if self.period:
             turns = self.period * np.round(mean / self.period)
             sources, mean = sources - turns, mean - turns
