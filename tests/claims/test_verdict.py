@@ -84,6 +84,12 @@ def test_equality_survives_rounding_but_a_small_excess_does_not():
     assert judge(statement("at_most", 1e-14), [point(exact(1e-12, 1e-15))]).verdict == "violated"
 
 
+def test_a_tiny_bound_is_not_equal_to_a_number_lost_in_rounding():
+    found = [point(exact(6e-16, 1e-14))]
+    assert judge(statement("at_most", 1e-18), found).verdict == "unresolved"
+    assert judge(statement("at_most", 0), found).verdict == "holds"
+
+
 def test_the_error_of_a_variable_counts_unless_it_is_the_quantity_itself():
     wide = exact(1, 0.5)
     assert judge(statement("at_most", "s"), [point(exact(0.9), s=wide)]).verdict == "unresolved"
@@ -155,6 +161,13 @@ def test_an_order_is_taken_at_the_end_that_is_asked_for():
     points = [point(exact(h**0.5 + h**2), h) for h in np.geomspace(1e-3, 1e3, 13)]
     for end, order in (("small", 0.5), ("large", 2)):
         assert judge(statement("equals", order, 0.05, order=Order("h", end)), points).verdict == "holds"
+
+
+def test_negative_values_have_an_order_but_negative_lower_bounds_have_none():
+    claim = statement("at_least", 1, 0.1, order=Order("h", "small"))
+    assert judge(claim, [point(exact(-h), h) for h in STEPS]).verdict == "holds"
+    useless = Measurement.of(End.of_replicates([-1.0, -1.1, -0.9, -1.0]), "test", "lower")
+    assert judge(claim, [point(useless, h) for h in STEPS]).verdict == "unresolved"
 
 
 def test_a_sampled_order_resamples_whole_seeds():

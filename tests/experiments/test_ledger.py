@@ -135,11 +135,39 @@ def test_a_law_given_survival_holds_only_when_the_claim_says_so(verify):
 
 
 def test_diverged_chains_refute_an_upper_bound_and_confirm_no_lower_one(verify):
-    keys = {"grid": {"h": [2.5], "k": [math.inf]}, "settings": {"time": 2000}}
+    keys = {"grid": {"h": [2.5], "k": [math.inf]}, "settings": {"time": 2000, "sampled": True}}
     result = verify(**keys, at_most=1e6)
     assert result.verdict == "violated"
     assert "chains diverged" in result.report
     assert verify(**keys, at_least=1).verdict == "unresolved"
+
+
+@pytest.mark.parametrize("h", [2, 2.01, 3])
+def test_an_unstable_linear_step_refutes_a_bound_on_its_long_run(verify, h):
+    result = verify(grid={"h": [h], "k": [5, math.inf]}, at_most=1e6)
+    assert result.points.status.tolist() == ["holds", "violated"]
+    assert "unstable" in result.report
+
+
+def test_a_memory_that_cancels_the_noise_is_not_called_unstable(verify):
+    """At h = 2, Leimkuhler-Matthews on N(0, 1) is x - xi -> -(x - xi), which stays bounded."""
+    result = verify(algorithms=["leimkuhler_matthews"], grid={"h": [2], "k": [math.inf]}, at_most=100)
+    assert result.verdict != "violated"
+
+
+def test_sampling_does_not_hide_that_a_chain_is_transient(verify):
+    keys = {"targets": ["quartic"], "start": 0, "grid": {"h": [0.02], "k": [math.inf]}, "at_most": 1}
+    result = verify(**keys, settings={"sampled": True})
+    assert result.verdict == "unresolved"
+    assert "transient" in result.report
+    assert verify(**keys, settings={"sampled": True, "given_survival": True}).verdict == "holds"
+
+
+def test_a_bound_from_some_step_on_is_tested_at_that_step(verify):
+    """At k = 1000, 3000 * 0.99^k is 0.13. At stationarity the W2 is 0.0025."""
+    result = verify(start=3000, grid={"h": [0.01]}, requires="k >= 1001", at_most=0.1)
+    assert result.verdict == "violated"
+    assert "k = 1001" in result.report
 
 
 def test_chains_that_have_not_mixed_give_no_verdict_on_stationarity(verify):
@@ -212,6 +240,16 @@ def test_behaviour_against_closed_forms(verify):
         ({"at_most": 1, "settings": {"chains": "many"}}, "positive number"),
         ({"at_most": 1, "algorithms": []}, "needs `algorithms`"),
         ({"at_most": 1, "params": {"h": 1}}, "is an axis"),
+        ({"at_most": "max(h - 1, 0)"}, "write maximum"),
+        ({"at_most": 1, "grid": {"h": [math.inf]}}, "positive numbers"),
+        ({"at_most": 1, "start": [1, 2]}, "start has shape"),
+        ({"at_most": 1, "grid": {"start": [{"mean": 0}]}}, "mean and sd"),
+        ({"equals": {"value": 1, "within": -0.1}}, "is a tolerance"),
+        (
+            {"at_most": "c", "algorithms": ["tamed_sgula"], "targets": [UNIT | {"constants": {"c": 7}}]},
+            "'c' is both a constant of the target and a param",
+        ),
+        ({"at_most": "sd", "targets": [UNIT | {"constants": {"sd": 7}}]}, "'sd' is both"),
         ({"order": {"in": "h", "equals": 1}}, "needs a tolerance"),
         ({"order": {"in": "step", "at_least": 1}}, "no axis for an order"),
     ],

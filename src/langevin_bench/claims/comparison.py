@@ -14,6 +14,7 @@ Status = Literal["holds", "violated", "unresolved", "vacuous", "left_out"]
 _ROUNDING = 1e-12
 # Two computed numbers that overlap and are both known this well are taken to be equal.
 _TIE_RELATIVE, _TIE_ABSOLUTE = 1e-6, 1e-9
+_TIE_WIDEST = 0.01  # of the bound, unless that is 0: a tiny bound is not equal to every other tiny number
 
 
 @dataclass(frozen=True)
@@ -81,11 +82,17 @@ def _status(
         return "violated", ""
     if not any(above + below):
         return "holds", ""
-    numbers = [x for value, least, most in tested for x in (value, most if any(above) else least)]
-    spread = max(numbers) - min(numbers)
-    if certain and math.isfinite(spread) and spread <= _TIE_ABSOLUTE + _TIE_RELATIVE * abs(numbers[0]):
+    bounds = [most if any(above) else least for _, least, most in tested]
+    if certain and _is_tie([value for value, _, _ in tested], bounds):
         return "holds", "equal to the bound, within numerical error"
     return "unresolved", ""
+
+
+def _is_tie(values: list[float], bounds: list[float]) -> bool:
+    spread, size = max(*values, *bounds) - min(*values, *bounds), abs(bounds[0])
+    if not (math.isfinite(spread) and spread <= _TIE_ABSOLUTE + _TIE_RELATIVE * size):
+        return False
+    return min(bounds) <= 0 <= max(bounds) or spread <= _TIE_WIDEST * size
 
 
 def _is_zero_times_infinity(

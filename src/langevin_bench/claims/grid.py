@@ -1,5 +1,7 @@
 """The points at which a claim is tested. Left out, h spans what the assumptions allow and k the whole run."""
 
+import ast
+import itertools
 import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -7,6 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from langevin_bench import syntax
 from langevin_bench.claims.statement import evaluate, unmet
 from langevin_bench.errors import InputError
 from langevin_bench.formula import Formula
@@ -17,6 +20,7 @@ Place = tuple[dict[str, float], dict[str, int]]
 
 _WHOLE_AXES = ("k", "levels", "moves", "particles")
 _SCANNED_STEPS = np.geomspace(1e-12, 1e6, 145)
+_SCANNED_ITERATIONS = [0, *(2**power for power in range(41))]
 _STEP_WITHOUT_CURVATURE = 0.2
 _RELAXATION_TIMES = (0.1, 0.3, 1, 3, 10)
 
@@ -78,12 +82,16 @@ class Layout:
 
         curvature = names.get("L") or names.get("L_f")
         usual = 1 / curvature if curvature else _STEP_WITHOUT_CURVATURE
-        if not (allowed := [index for index, h in enumerate(_SCANNED_STEPS) if allows(h)]):
+        named = _named_limits(requires, names)
+        scanned = np.union1d(_SCANNED_STEPS, np.outer(named, [0.5, 1, 2]))
+        if not (allowed := [index for index, h in enumerate(scanned) if allows(h)]):
             return [usual]
         first, last = allowed[0], allowed[-1]
-        least = edge(*_SCANNED_STEPS[[first, first - 1]]) if first else 0.0
-        unlimited = last == len(_SCANNED_STEPS) - 1
-        largest = max(usual, 4 * least) if unlimited else edge(*_SCANNED_STEPS[[last, last + 1]])
+        least = edge(*scanned[[first, first - 1]]) if first else 0.0
+        unlimited = last == len(scanned) - 1
+        largest = max(usual, 4 * least) if unlimited else edge(*scanned[[last, last + 1]])
+        if least >= largest:
+            return [float(scanned[first])]
         if self.order_in == "h":
             largest = min(largest, max(usual / 4, 32 * least))
             return np.geomspace(largest, max(largest / 32, least), 6).tolist()
@@ -94,4 +102,34 @@ class Layout:
         if self.order_in not in (None, "k"):
             return [math.inf]
         rate = names["m"] if names.get("m", 0) > 0 else 1.0
-        return [0, 1, *(math.ceil(time / (rate * names["h"])) for time in _RELAXATION_TIMES), math.inf]
+        times = (math.ceil(time / (rate * names["h"])) for time in _RELAXATION_TIMES)
+        return sorted({0, 1, *times, *self._iterations_at_limits(names), math.inf})
+
+    def _iterations_at_limits(self, names: Mapping[str, float]) -> Iterator[int]:
+        """The first and the last k that the assumptions allow. "For all k >= K" is tightest at K."""
+        requires = [formula for formula in self.requires if "k" in formula.variables]
+
+        def allows(k: int) -> bool:
+            return not unmet(requires, {**names, "k": k})
+
+        named = (round(k) for k in _named_limits(requires, names) if k < _SCANNED_ITERATIONS[-1])
+        for low, high in itertools.pairwise(sorted({*_SCANNED_ITERATIONS, *named})):
+            if (rising := allows(high)) != allows(low):
+                while high - low > 1:
+                    middle = (low + high) // 2
+                    low, high = (low, middle) if allows(middle) == rising else (middle, high)
+                yield high if rising else low
+
+
+def _named_limits(requires: Sequence[Formula], names: Mapping[str, float]) -> list[float]:
+    """The positive numbers that the assumptions compare with, and those halfway, which a scan could miss."""
+    nodes = (node for formula in requires for node in ast.walk(syntax.parse(formula.text)))
+    sides = (
+        Formula(ast.unparse(side))
+        for node in nodes
+        if isinstance(node, ast.Compare)
+        for side in (node.left, *node.comparators)
+    )
+    values = (evaluate(side, names) for side in sides if side.variables <= names.keys())
+    limits = sorted({value for value in values if 0 < value < math.inf})
+    return [*limits, *((low + high) / 2 for low, high in itertools.pairwise(limits))]

@@ -36,10 +36,11 @@ def slope(curve: Sequence[Point], quantity: str, order: Order, risk: float) -> M
     found = [point.measured[quantity] for point in curve]
     if len(found) < 3:
         return Measurement.unknown(f"an order needs 3 values of {order.axis}, and there are {len(found)}")
-    lower, lower_note = _fit(positions, [measurement.low for measurement in found], order, risk)
+    sizes = [_size(measurement) for measurement in found]
+    lower, lower_note = _fit(positions, [low for low, _ in sizes], order, risk)
     upper, upper_note = lower, lower_note
     if any(measurement.kind != "exact" for measurement in found):
-        upper, upper_note = _fit(positions, [measurement.high for measurement in found], order, risk)
+        upper, upper_note = _fit(positions, [high for _, high in sizes], order, risk)
     # What is doubted near the limit leaves the order in doubt, whatever is left to fit.
     doubt = next((measurement.doubt for measurement in reversed(found) if measurement.doubt), "")
     ends = (upper, lower) if order.end == "small" else (lower, upper)
@@ -48,6 +49,14 @@ def slope(curve: Sequence[Point], quantity: str, order: Order, risk: float) -> M
     if lower is None and upper is None:
         doubt = doubt or f"there is no rate. {note}"
     return Measurement(*ends, f"slope of {found[-1].method}", doubt, f"{remedy}. {note}" if note else remedy)
+
+
+def _size(found: Measurement) -> tuple[End | None, End | None]:
+    """The ends for the quantity's size. A lower bound that noise made negative is not turned over."""
+    if found.kind != "exact" or found.low is None or not found.low.value < 0:
+        return found.low, found.high
+    end = replace(found.low, value=-found.low.value, replicates=tuple(-x for x in found.low.replicates))
+    return end, end
 
 
 def _fit(
@@ -64,14 +73,14 @@ def _fit(
     seeds = {len(end.replicates) for end in known.values()}
     widening = 1.0
     if len(seeds) == 1 and (count := seeds.pop()):
-        values = np.array([np.copysign(1, end.value) * np.array(end.replicates) for end in known.values()])
+        values = np.array([end.replicates for end in known.values()])
         fit = fit_rate(list(known), values, limit=order.end)
         widening = quantile(risk, count - 1) / quantile(_FIT_RISK, count - 1)
     else:
         errors = [
             np.nan_to_num(np.ptp(end.interval(risk)) / 2, nan=1e300, posinf=1e300) for end in known.values()
         ]
-        sizes = [abs(end.value) for end in known.values()]
+        sizes = [end.value for end in known.values()]
         fit = fit_rate(list(known), sizes, numerical_error=errors, limit=order.end)
     if fit.order is None or fit.interval is None:
         return None, fit.note

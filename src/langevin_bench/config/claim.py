@@ -1,6 +1,7 @@
 """The keys of a claim. Nothing here imports JAX, so refusals are quick."""
 
 import ast
+import math
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
@@ -86,7 +87,7 @@ class ClaimSchema(Schema):
                     raise InputError(f"grid.dim takes whole numbers from 1, not {value!r}.")
                 if type(value) not in (int, float, str):
                     raise InputError(f"grid.{axis} takes numbers and formulas, not {value!r}.")
-                if not isinstance(value, str) and not (value >= 0 if axis == "k" else value > 0):
+                if not isinstance(value, str) and not (value >= 0 if axis == "k" else 0 < value < math.inf):
                     raise InputError(f"grid.{axis} takes positive numbers, not {value!r}.")
                 if axis == "k" and isinstance(value, float) and value % 1 > 0:
                     raise InputError(

@@ -1,6 +1,5 @@
 """Distances and moments of a chain's law at step k: exact where a law applies, and otherwise sampled."""
 
-import contextlib
 import functools
 import itertools
 import json
@@ -10,10 +9,10 @@ from typing import Any
 
 from langevin_bench.claims import End, Measurement
 from langevin_bench.experiments.quantities import At, Case, Quantity
-from langevin_bench.experiments.quantities.sampled_law import SampledLaws
+from langevin_bench.experiments.quantities.sampled_law import SampledLaws, given_survival
 from langevin_bench.formula import Formula
 from langevin_bench.kernels import Algorithm, Scheme
-from langevin_bench.laws import Law, NoExactLaw, exact_laws, target_law
+from langevin_bench.laws import Law, NoExactLaw, UnstableStep, exact_laws, target_law
 from langevin_bench.targets import Target
 from langevin_bench.targets.structure import structure
 
@@ -82,18 +81,12 @@ def _laws(
 
 
 def read_law(law: Law, name: str, case: Case) -> Measurement:
-    """Given survival, a distance or a spread is only a lower bound on the chain's own."""
     try:
         low, high = _ends(law, name, case.target)
     except NoExactLaw as reason:
         return Measurement.unknown(str(reason))
-    if not law.conditional or case.settings.get("given_survival"):
-        return Measurement(low, high, law.method, remedy="" if low == high else _ONLY_BOUNDS)
-    doubt = (
-        "the chain is transient, and this law is conditional on its survival; "
-        "`settings: {given_survival: true}` makes the claim about that law"
-    )
-    return Measurement(None if name in ("mean", "contraction_rate") else low, None, law.method, doubt)
+    found = Measurement(low, high, law.method, remedy="" if low == high else _ONLY_BOUNDS)
+    return given_survival(found, name, case) if law.conditional else found
 
 
 def _ends(law: Law, name: str, target: Target) -> tuple[End, End]:
@@ -143,17 +136,30 @@ def _source(wanted: str, k: float) -> tuple[str, float]:
 def _measure_run(case: Case, at: At, asked: set[tuple[str, float]]) -> dict[tuple[str, float], Measurement]:
     steps, start = sorted({k for _, k in asked}), start_of(case)
     laws: dict[float, Law] = {}
+    unstable = False
     # A chain with no stationary law may have one at each step, and one with neither still has a known start.
     for attempt in () if case.settings["sampled"] else (steps, [*filter(math.isfinite, steps)], [0]):
-        with contextlib.suppress(NoExactLaw):
+        try:
             if attempt and not laws and attempt[0] in steps:
                 exact = shared_laws(case.target, case.algorithm_at(at), at["h"], attempt, start)
                 laws = dict(zip(attempt, exact, strict=True))
+        except NoExactLaw as reason:
+            unstable |= isinstance(reason, UnstableStep)
+    endless = {(name, k) for name, k in asked if unstable and math.isinf(k)}
+    asked = asked - endless
     found = {(name, k): read_law(laws[k], name, case) for name, k in asked if k in laws}
     if rest := {key for key in asked if key not in found or not (found[key].low or laws[key[1]].conditional)}:
         sampled = SampledLaws(case, at, {k for _, k in rest}, start)
         found |= {(name, k): sampled.read(name, k) for name, k in rest}
-    return found
+    return found | {(name, k): _without_limit(name) for name, k in endless}
+
+
+def _without_limit(name: str) -> Measurement:
+    """At k = inf under an unstable linear step. The mode that grows may leave the first coordinate alone."""
+    doubt = "the step is unstable, so there is no stationary law"
+    if name in ("mean", "variance", "sd"):
+        return Measurement.unknown(doubt)
+    return Measurement(End(1.0 if name == "tv" else math.inf), None, f"closed form; {doubt}", doubt)
 
 
 QUANTITIES = [

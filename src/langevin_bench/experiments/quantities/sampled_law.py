@@ -19,8 +19,20 @@ from langevin_bench.sampling import sample
 from langevin_bench.targets import Target
 
 _FEWEST_CHAINS = 512
+_FAR = 1e4  # times the target's spread
 _MALA = Algorithm(Scheme(metropolis=True), name="mala")
 _REMEDY = "more `chains` in `settings` narrow the noise, but only an exact law closes the bracket"
+
+
+def given_survival(found: Measurement, name: str, case: Case) -> Measurement:
+    """Among a transient chain's survivors, a distance or a spread is a lower bound on the chain's own."""
+    if case.settings.get("given_survival"):
+        return found
+    doubt = (
+        "the chain is transient, and this law is conditional on its survival; "
+        "`settings: {given_survival: true}` makes the claim about that law"
+    )
+    return Measurement(None if name in ("mean", "contraction_rate") else found.low, None, found.method, doubt)
 
 
 class SampledLaws:
@@ -72,6 +84,15 @@ class SampledLaws:
         other = self._run(self.case.algorithm_at(self.at), self.truth, seed=1)[last]
         return has_settled(np.stack([self.positions[last], other], axis=1))
 
+    @functools.cached_property
+    def transient(self) -> bool:
+        """Whether chains diverge from far out. The noise takes every chain there in the end."""
+        if self.case.algorithm.scheme.metropolis:
+            return False
+        centre = self.truth.mean(axis=0)
+        far = self._run(self.case.algorithm_at(self.at), centre + _FAR * (self.truth - centre), seed=2)
+        return not np.isfinite(far[self.iteration[math.inf]]).all()
+
     def read(self, name: str, k: float) -> Measurement:
         if math.isinf(k) and self.case.algorithm.scheme.schedule:
             return Measurement.unknown(
@@ -86,6 +107,10 @@ class SampledLaws:
             return _after_divergence(name, lost, len(x))
         if math.isinf(k) and not self.forgets_start:
             return Measurement.unknown("the chains still remember their start; raise `settings.time`")
+        found = self._estimate(name, x, step)
+        return given_survival(found, name, self.case) if math.isinf(k) and self.transient else found
+
+    def _estimate(self, name: str, x: np.ndarray, step: int) -> Measurement:
         if name not in ("w1", "w2", "w2_squared", "kl", "tv"):
             return Measurement.of(self._moment(name, x), "sampled")
         low, below = lower_bound(name, x, self.truth)
