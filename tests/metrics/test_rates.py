@@ -81,6 +81,19 @@ def test_a_settling_curve_gets_a_narrow_interval(name):
     assert (fit.method, fit.note) == ("exact", "")
 
 
+def test_numerical_errors_are_weighed_over_long_spans():
+    """Errors of 3% put 0.09 on a slope over one halving, and 2.3 on its extrapolation."""
+    h = np.array([0.2, 0.1, 0.05, 0.02, 0.01, 0.005, 0.002, 0.001, 0.0005])
+    rng = np.random.default_rng(0)
+    for function, order in CURVES.values():
+        for _ in range(20):
+            blurred = function(h) * (1 + 0.03 * rng.uniform(-1, 1, len(h)))
+            assert covers(fit_rate(h, blurred, numerical_error=0.03 * blurred), order)
+    fit = fit_rate(h, h**1.5, numerical_error=0.03 * h**1.5)
+    assert np.ptp(fit.interval) < 1
+    assert "numerical errors" in fit.note
+
+
 def test_slowly_converging_slopes_are_followed_to_their_limit():
     fit = fit_rate(STEPS[:4], 2.0 ** -np.cumsum([0, 0.69, 0.86, 0.96]))
     assert covers(fit, 1)

@@ -16,6 +16,7 @@ _LEAST_SPACING = 0.3  # on a denser grid the differences between slopes drown in
 _SLOWEST_DECAY = 0.02
 _ASSUMED_DECAY = 0.125  # where the slopes do not show how fast they settle
 _NEGLIGIBLE_CHANGE = 1e-3
+_NOTABLE_MARGIN = 0.25
 
 
 class Limit(NamedTuple):
@@ -32,8 +33,20 @@ def limiting_slope(t: Floats, y: Floats, y_error: Floats) -> Limit:
     The interval allows for slower approaches, down to the 1 / |t| of a logarithmic factor. It is unbounded
     if the slopes are not settling.
     """
-    kept = _well_spaced(t)
-    t, y, y_error = t[kept], y[kept], y_error[kept]
+    kept = _well_spaced(t, min(_LEAST_SPACING, (t[0] - t[-1]) / 8))
+    kept = kept if len(kept) >= 3 else list(range(len(t)))
+    best, level = _from_slopes(t[kept], y[kept], y_error[kept])
+    # Where the errors hide any change of slope they set the interval, and they count less over longer spans.
+    spacing = t[kept[-2]] - t[-1]
+    while level and len(kept := _well_spaced(t, spacing := 1.25 * spacing)) >= 4:
+        wider, level = _from_slopes(t[kept], y[kept], y_error[kept])
+        if level and np.ptp(wider.interval) < np.ptp(best.interval):
+            best = wider
+    return best
+
+
+def _from_slopes(t: Floats, y: Floats, y_error: Floats) -> tuple[Limit, bool]:
+    """The limit, and whether the last two slopes agree within their errors."""
     widths = np.diff(t)
     slopes = np.diff(y) / widths
     noise = (y_error[1:] + y_error[:-1]) / -widths
@@ -46,7 +59,13 @@ def limiting_slope(t: Floats, y: Floats, y_error: Floats) -> Limit:
     margin = float(noise[-1] + recent / math.expm1(-_ASSUMED_DECAY * (widths[-1] + widths[-2]) / 2))
     cautious = Limit(last, (last - margin, last + margin))
     if not clear[-1]:
-        return cautious
+        note = "The points' numerical errors widen the interval." if margin > _NOTABLE_MARGIN else ""
+        return cautious._replace(note=note), True
+    return _from_changes(t, y, y_error, changes, cautious), False
+
+
+def _from_changes(t: Floats, y: Floats, y_error: Floats, changes: Floats, cautious: Limit) -> Limit:
+    last = cautious.slope
     if len(changes) < 2:
         return cautious._replace(note="Three points cannot show whether the local slopes settle.")
     negligible = abs(changes[-1]) < _NEGLIGIBLE_CHANGE
@@ -66,13 +85,12 @@ def limiting_slope(t: Floats, y: Floats, y_error: Floats) -> Limit:
     return Limit(last, interval, "The local slopes do not settle: extend the curve.")
 
 
-def _well_spaced(t: Floats) -> list[int]:
-    spacing = min(_LEAST_SPACING, (t[0] - t[-1]) / 8)
+def _well_spaced(t: Floats, spacing: float) -> list[int]:
     kept = [len(t) - 1]
     for i in reversed(range(len(t) - 1)):
         if t[i] - t[kept[0]] >= spacing:
             kept.insert(0, i)
-    return kept if len(kept) >= 3 else list(range(len(t)))
+    return kept
 
 
 def _extrapolate(t: Floats, y: Floats) -> Limit | None:
