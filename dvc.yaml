@@ -50,3 +50,11 @@ stages:
     deps:
       - outputs/claims/claims.csv
       - outputs/.work/done/figures-claims
+  gallery:
+    cmd: python scripts/gallery.py
+    deps: [outputs/.work/done, conf/gallery.yaml, conf/study, scripts/gallery.py]
+    params: [budget, studies]
+    outs:
+      - paper_figures/README.md: {cache: false, persist: true}
+    metrics:
+      - outputs/metrics.json: {cache: false, persist: true}

@@ -31,7 +31,7 @@ def project(tmp_path):
 def repro(project, *arguments, status=0):
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     environment = {**os.environ, "PATH": path, "PYTHONPATH": str(project / "src")}
-    command = [sys.executable, "-m", "dvc", "repro", *arguments]
+    command = [sys.executable, "-m", "dvc", "repro", "gallery", *arguments]
     done = subprocess.run(command, cwd=project, env=environment, capture_output=True, text=True)
     assert (done.returncode != 0) == (status != 0), done.stdout + done.stderr
     return done.stdout + done.stderr
@@ -44,6 +44,7 @@ def test_repro_does_all_that_is_missing_and_no_more(project):
     )
     assert "computed 2 of 2 cells" in repro(project)
     assert figure.read_bytes().startswith(b"%PDF")
+    assert "stability/stability.png" in (project / "paper_figures/README.md").read_text()
     assert "Running stage" not in repro(project)
 
     (project / "conf/algorithm/mine.yaml").write_text("label: =50% $x_1\ntaming: g / hypot(1, h * norm(g))\n")

@@ -15,7 +15,7 @@ FUNCTION_NAMES = (
 )
 CONSTANT_NAMES = ("pi", "inf")
 
-_PARSING = threading.Lock()  # In Python 3.11, two threads in ast.parse can raise SystemError.
+PARSING = threading.Lock()  # In Python 3.11, two threads in ast.parse can raise SystemError.
 _ALLOWED = (
     *(ast.Expression, ast.BinOp, ast.UnaryOp, ast.Compare, ast.Call, ast.keyword, ast.Name, ast.Load),
     *(ast.Constant, ast.Subscript, ast.Slice, ast.Tuple),
@@ -36,7 +36,7 @@ def parse(text: str) -> ast.expr:
     if "#" in text:
         raise InputError(f"Cannot read the formula '{text}': a # would hide the rest. Move the comment out.")
     try:
-        with _PARSING:
+        with PARSING:
             tree = ast.parse(" ".join(text.split()), mode="eval")
     except SyntaxError as error:
         raise InputError(f"Cannot read the formula '{text}': {error.msg}.") from None

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from langevin_bench import syntax
 from langevin_bench.config.compose import Config
 from langevin_bench.errors import InputError, suggestion
 
@@ -75,7 +76,8 @@ def _used_files(path: Path) -> list[Path]:
 
 def _mentioned_files(source: Path) -> Iterator[str]:
     try:
-        tree = ast.parse(source.read_bytes(), source)
+        with syntax.PARSING:
+            tree = ast.parse(source.read_bytes(), source)
     except SyntaxError as error:
         raise InputError(f"Cannot run {source}, line {error.lineno}: {error.msg}.") from None
     for node in ast.walk(tree):

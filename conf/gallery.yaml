@@ -1,0 +1,139 @@
+# What scripts/gallery.py writes: the captions of paper_figures/README.md, and the numbers of `dvc metrics show`.
+# A caption takes its numbers from `metrics`. `table` is the figure's CSV, where that has another name.
+figures:
+  densities:
+    caption: >-
+      At one step size, ULA, tamed SGULA and MALA all lie near the true density. Taming by 1 + |g|, with no h in it,
+      samples a much wider law.
+  densities_traces:
+    caption: >-
+      One chain from a far start, with the same noise in every panel. On the steeper well ULA diverges and MALA never
+      moves, while the tamed chain walks in.
+  stability:
+    caption: >-
+      Where chains diverge or stick. Unadjusted steps blow up from far away, Metropolis turns that into standing still,
+      and taming by the step does neither. A clear cell says only that no chain failed, not that they mixed.
+  bias:
+    caption: >-
+      Taming that scales with the step converges: the order of tamed SGULA's bias on the double well is
+      {tamed_sgula_order}. The controls do not: `tsula_smooth` is still {tsula_smooth_w1} away at the smallest step.
+      Sampling cannot see below its noise floor, and the exact laws can.
+  bias_algorithms:
+    table: bias_orders
+    caption: >-
+      The same for every algorithm. Leimkuhler-Matthews has order {leimkuhler_matthews_order} on the smooth well, and
+      {leimkuhler_matthews_kinked_order} with a kink.
+  bias_taming:
+    caption: >-
+      The bias against the constant c in 1 + c h |g|. Strong taming widens the law. Very weak taming lets a chain fall
+      into an oscillation between two far points, which then holds the stationary mass, although short runs rarely find it.
+  diabetes:
+    caption: >-
+      The Bayesian lasso beside its Gibbs reference. MALA's means are within {diabetes_mala_error_in_sd} posterior sd.
+      The unadjusted chains find the means too, but make the narrow coordinates too wide.
+  dimension:
+    caption: >-
+      The stationary bias against the dimension. On a Gaussian it grows with order {ula_order_in_dim} for ULA and for
+      taming each coordinate, and {tamed_sgula_order_in_dim} for taming by the norm.
+  dimension_moments:
+    caption: >-
+      The double-well experiment of Brosse et al., with shorter chains. At the smallest step the moments are near their
+      published values. At the largest the tamed chains are stable and far off.
+  dimension_coupling:
+    caption: >-
+      Coupling h with h/2 gives every scheme an order near 1, the control included, which converges to the wrong law.
+      So coupling never sets a verdict on bias.
+  convergence:
+    caption: The exact error against the iteration, under each theorem's bound, with a fit of contraction plus a floor.
+  claims:
+    caption: >-
+      The ledger as slack: {claims_that_hold} claims hold and {claims_violated} are violated. The table is at the foot of
+      this page.
+  moreau:
+    caption: >-
+      MYULA's error, split into the smoothing bias and the discretisation error, under the bounds on each. No bound
+      applies to a box, whose penalty is not Lipschitz.
+  moreau_algorithms:
+    table: moreau
+    caption: The stationary error of the subgradient and proximal samplers, and which of them can serve each penalty.
+  active_trace:
+    caption: The active trace stays under its bound as the smoothing falls, while the worst case grows without limit.
+  active_trace_cost:
+    caption: >-
+      The steps that MYULA needs for an accuracy. For l1 their exponent is {myula_cost_exponent}, beside the two that
+      the bounds promise.
+  sparse:
+    caption: >-
+      Error against gradient calls on the real data. The three one-gradient samplers coincide, and SK-ROCK's long steps
+      pay off once the transient is over.
+  sparse_recovery:
+    caption: Intervals and support recovery in sparse regression, over the weight of the penalty.
+  sparse_support:
+    caption: >-
+      The support size along a chain. Tracking it saves much work only at weights where the chain's spread is already wrong.
+  ess_bounds:
+    caption: The effective sample size of annealing's weights, exact and measured, over each of its lower bounds.
+  ess_bounds_folklore:
+    table: ess_bounds
+    caption: >-
+      The folklore bound holds for perfect moves. With moves that cannot cross between two wells, more levels gain
+      nothing, and it fails.
+  ess_bounds_scaling:
+    table: ess_bounds
+    caption: Levels in proportion to the inverse temperature, or to the dimension, keep the ESS from falling away.
+  ess_bounds_inexactness:
+    table: ess_bounds
+    caption: The ESS against the step of the moves. Short steps do not mix, and long ones are rejected or unstable.
+  annealing:
+    caption: The schedules, and the ESS that each reaches for the same number of gradient calls.
+  annealing_split:
+    caption: At a fixed cost, more levels do at least as well as more moves.
+  annealing_bias:
+    table: annealing_errors
+    caption: With ULA moves, plain weights are biased and more levels do not help. Backward weights are unbiased.
+  annealing_errors:
+    caption: The error of log Z against the particles, the levels and the step, over the curves that exact moments predict.
+  annealing_modes:
+    caption: Annealing finds the weight of each mode. Plain chains of the same cost keep the weights of their starts.
+  evidence:
+    caption: log Z with the default settings, against the truth. A run that cannot be believed says so itself.
+  leaderboard:
+    caption: Every algorithm at one budget of oracle calls, tuning included. The table is at the foot of this page.
+  leaderboard_cost:
+    caption: The error against the cost of the scored run.
+
+documents: [claims/claims.md, leaderboard/leaderboard.md]
+
+metrics:
+  tamed_sgula_order:
+    table: bias/bias_orders
+    where: target == 'double_well' and algorithm == 'tamed_sgula' and metric == 'w1' and method == 'exact'
+    column: order
+  leimkuhler_matthews_order:
+    table: bias/bias_orders
+    where: target == 'double_well' and algorithm == 'leimkuhler_matthews' and metric == 'w1' and method == 'exact'
+    column: order
+  leimkuhler_matthews_kinked_order:
+    table: bias/bias_orders
+    where: target == 'double_well_l1' and algorithm == 'leimkuhler_matthews' and metric == 'w1' and method == 'exact'
+    column: order
+  tsula_smooth_w1:
+    table: bias/bias_exact
+    where: target == 'double_well' and algorithm == 'tsula_smooth' and metric == 'w1' and step_size == step_size.min()
+    column: value
+  diabetes_mala_error_in_sd:
+    {table: diabetes/diabetes, where: algorithm == 'mala', column: abs(mean_error_in_sd), take: max}
+  ula_order_in_dim:
+    table: dimension/dimension_growth
+    where: family_label == 'Standard Gaussian' and algorithm == 'ula'
+    column: order
+  tamed_sgula_order_in_dim:
+    table: dimension/dimension_growth
+    where: family_label == 'Standard Gaussian' and algorithm == 'tamed_sgula'
+    column: order
+  myula_cost_exponent:
+    {table: active_trace/active_trace_exponents, where: target_label == 'l1' and curve == 'needed', column: exponent}
+  claims_that_hold: {table: claims/claims, where: verdict == 'holds', column: verdict, take: count}
+  claims_violated: {table: claims/claims, where: verdict == 'violated', column: verdict, take: count}
+  claims_undecided: {table: claims/claims, where: "verdict not in ['holds', 'violated']", column: verdict, take: count}
+  leaderboard_least_error: {table: leaderboard/leaderboard, where: overall and rank == 1, column: error, take: min}

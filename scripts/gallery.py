@@ -1,0 +1,73 @@
+"""The last stage of dvc.yaml: paper_figures/README.md and outputs/metrics.json, as conf/gallery.yaml lays out.
+
+Captions hold no measured number of their own. A `{name}` in one is filled from the results.
+"""
+
+import json
+import math
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from omegaconf import OmegaConf
+
+from langevin_bench.config.compose import compose, read_alone
+from langevin_bench.output.files import write_atomically
+from langevin_bench.output.markup import markdown_text
+from langevin_bench.output.tables import from_csv
+
+OUTPUTS, FIGURES = Path("outputs"), Path("paper_figures")
+
+
+def select(table: str, where: str | None = None) -> pd.DataFrame:
+    """The rows of outputs/<table>.csv that meet a pandas query; none if this budget made no such table."""
+    path = OUTPUTS / f"{table}.csv"
+    rows = from_csv(path.read_bytes()) if path.exists() else pd.DataFrame()
+    return rows.query(where) if where and len(rows) else rows
+
+
+def headline(table: str, column: str, where: str | None = None, take: str = "item") -> float | None:
+    """One number from a column or an expression: its single value, or its `count`, `max`, `min` or `mean`."""
+    if not len(rows := select(table, where)):
+        return 0 if take == "count" else None
+    value = float(getattr(rows.eval(column), take)())
+    return None if math.isnan(value) else float(f"{value:.4g}")
+
+
+def study_section(study: str, captions: dict[str, Any], numbers: dict[str, str]) -> Iterator[str]:
+    yield f"## {markdown_text(study)}"
+    yield f"{markdown_text(compose('study', study).values.get('description', ''))}."
+    yield f"Remake it with `dvc repro figures@{study}`, or `langevin-bench study {study} --out results`."
+    place = {stem: index for index, stem in enumerate(captions)}
+    for figure in sorted(
+        (FIGURES / study).glob("*.png"), key=lambda f: (place.get(f.stem, math.inf), f.stem)
+    ):
+        entry = captions.get(figure.stem, {})
+        table = Path("..", OUTPUTS, study, f"{entry.get('table', figure.stem)}.csv")
+        table = table if (FIGURES / table).exists() else table.parent
+        yield f"![{markdown_text(figure.stem)}]({study}/{figure.name})"
+        links = f"[PDF]({study}/{figure.stem}.pdf), [table]({table.as_posix()})"
+        yield f"{entry.get('caption', '').format_map(numbers)} ({links})".strip()
+
+
+def main() -> None:
+    layout, params = read_alone(Path("conf/gallery.yaml")), OmegaConf.load("params.yaml")
+    metrics = {name: headline(**source) for name, source in layout["metrics"].items()}
+    numbers = {name: "(not measured)" if value is None else f"{value:.3g}" for name, value in metrics.items()}
+    parts = [
+        "# Gallery",
+        f"`dvc repro` wrote this page and all that it shows, at the `{params.budget}` budget.",
+    ]
+    for study in params.studies:
+        parts += study_section(study, layout["figures"], numbers)
+    for document in filter(Path.exists, (OUTPUTS / name for name in layout["documents"])):
+        parts.append(re.sub(r"^#", "##", document.read_text("utf-8").strip(), flags=re.MULTILINE))
+    write_atomically(FIGURES / "README.md", ("\n\n".join(parts) + "\n").encode())
+    measured = {name: value for name, value in metrics.items() if value is not None}
+    write_atomically(OUTPUTS / "metrics.json", (json.dumps(measured, indent=2) + "\n").encode())
+
+
+if __name__ == "__main__":
+    main()

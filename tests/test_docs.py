@@ -1,0 +1,64 @@
+"""The manual's code and commands run as they are written, and its links lead somewhere."""
+
+import contextlib
+import re
+import shlex
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from langevin_bench.cli import main
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+WALK_THROUGH = ROOT / "docs/your-own.md"
+
+
+def blocks(page):
+    return re.findall(r"^```(\w*)\n(.*?)^```$", page.read_text(), re.DOTALL | re.MULTILINE)
+
+
+def write_files(page, folder):
+    """A block whose first line is a comment with a path under my_conf/ is that file."""
+    for _, block in blocks(page):
+        if named := re.match(r"# (my_conf/\S+)\n", block):
+            (folder / named[1]).parent.mkdir(parents=True, exist_ok=True)
+            (folder / named[1]).write_text(block)
+
+
+def write_readers_data(folder):
+    random = np.random.default_rng(0)
+    patients = pd.DataFrame(random.normal(size=(60, 3)), columns=["age", "Größe", "y"])
+    patients.assign(id=random.permutation(60)).to_csv(folder / "patients.csv", index=False)
+    pd.DataFrame({"x1": random.normal(size=400)}).to_csv(folder / "samples.csv", index=False)
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if page != WALK_THROUGH], ids=lambda page: page.name)
+def test_code_and_commands_run(page, tmp_path):
+    for source in (WALK_THROUGH, page):
+        write_files(source, tmp_path)
+    write_readers_data(tmp_path)
+    names = {"__name__": __name__}
+    with contextlib.chdir(tmp_path):
+        for language, block in blocks(page):
+            if language == "python" and not block.startswith("# my_conf/"):
+                exec(compile(block, page.name, "exec", dont_inherit=True), names)
+            for words in (
+                shlex.split(line, comments=True) for line in block.splitlines() if language == "sh"
+            ):
+                if words[:1] == ["langevin-bench"]:
+                    small = ["budget=smoke"] * (words[1] == "study" and "budget=smoke" not in words)
+                    assert main([*words[1:], *small]) == 0, words
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "paper_figures/README.md"], ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    links = re.findall(r"\]\((?!https?:)([^)#\s]+)", page.read_text())
+    assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def test_the_readme_lists_every_page():
+    listed = set(re.findall(r"\(docs/([\w-]+\.md)", PAGES[0].read_text()))
+    assert listed == {page.name for page in PAGES[1:]}
