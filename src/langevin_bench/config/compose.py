@@ -18,6 +18,7 @@ from hydra.errors import HydraException, MissingConfigException
 from omegaconf import DictConfig, OmegaConf, open_dict
 from omegaconf.errors import OmegaConfBaseException
 
+from langevin_bench.config.layout import configs_in, require_no_strays
 from langevin_bench.errors import InputError, suggestion
 
 _PACKAGE = Path(__file__).parents[1]
@@ -74,14 +75,13 @@ S = TypeVar("S", bound=pydantic.BaseModel)
 
 def available(group: str, config_dir: PathLike | None = None) -> dict[str, Path]:
     """The configs of a group by name: the built-in ones, then those in `config_dir`."""
-    found = {path.stem: path for path in sorted((CONF_DIR / group).glob("*.yaml"))}
+    found = {path.stem: path for path in configs_in(CONF_DIR / group)}
     if config_dir is None:
         return found
     if not Path(str(config_dir)).is_dir():
         raise InputError(f"The config folder '{config_dir}' does not exist.")
-    for path in sorted((Path(config_dir) / group).glob("*.y*ml")):
-        if path.suffix != ".yaml":
-            raise InputError(f"Rename {path} to {path.stem}.yaml: Hydra reads no other ending.")
+    require_no_strays(Path(config_dir))
+    for path in configs_in(Path(config_dir) / group):
         if path.stem in found and not path.samefile(found[path.stem]):
             raise InputError(
                 f"{path} has the name of a built-in {group}. Rename it; "

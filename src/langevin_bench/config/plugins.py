@@ -2,11 +2,14 @@
 
 import ast
 import contextlib
+import glob
+import itertools
+import re
 import sys
 import threading
 import traceback
 import types
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +18,8 @@ from langevin_bench.config.compose import Config
 from langevin_bench.errors import InputError, suggestion
 
 _IMPORT_LOCK = threading.RLock()
+_PATH_PARTS = 4
+_PATTERN = re.compile(r".*\*.*\.[A-Za-z]\w*")
 
 
 def load_plugin(dotted: str, config: Config) -> Any:
@@ -39,7 +44,7 @@ def load_plugin(dotted: str, config: Config) -> Any:
 
 
 def plugin_files(dotted: str, config: Config) -> list[Path]:
-    """The plug-in's file, with the files in its folder that it imports or names in a string, and so on."""
+    """The plug-in's file, with the modules in its folder that it imports, and the files that they name."""
     return _used_files(_locate(dotted, config))
 
 
@@ -63,27 +68,57 @@ def _locate(dotted: str, config: Config) -> Path:
 
 
 def _used_files(path: Path) -> list[Path]:
-    found = [path]
-    for file in found:
-        for name in _mentioned_files(file) if file.suffix == ".py" else ():
-            with contextlib.suppress(
-                OSError
-            ):  # Most strings are not file names, and some are too long to be.
-                if (other := path.parent / name).is_file() and other not in found:
-                    found.append(other)
-    return found
+    """Strings are tried in every folder that the code could mean, as a file too many only costs time."""
+    found, strings = [path], list[str]()
+    for source in found:
+        nodes = _nodes(source)
+        strings += _strings(nodes)
+        folders = dict.fromkeys([path.parent, *source.parents[: len(source.parents) - len(path.parents) + 1]])
+        for module in _existing(folders, list(_imports(nodes))):
+            if module not in found and module.is_file():
+                found.append(module)
+    folders = dict.fromkeys([*(source.parent for source in found), path.parent.parent, Path.cwd()])
+    # A path may be put together from parts, as in HERE / "data" / "counts.csv".
+    for _ in range(_PATH_PARTS):
+        named = [other.resolve() for other in _existing(folders, strings)]
+        found += [other for other in named if other.is_file()]
+        folders = dict.fromkeys(other for other in named if other.is_dir())
+    return list(dict.fromkeys(found))
 
 
-def _mentioned_files(source: Path) -> Iterator[str]:
+def _existing(folders: Iterable[Path], names: Sequence[str]) -> Iterator[Path]:
+    for folder, name in itertools.product(folders, names):
+        # Most strings are not file names, and some could not be.
+        with contextlib.suppress(OSError, RuntimeError, ValueError):
+            if (path := folder / Path(name).expanduser()).exists():
+                yield path
+            elif _PATTERN.fullmatch(name):
+                matches = glob.glob(name, root_dir=folder)  # noqa: PTH207 (Path.glob refuses absolute names)
+                yield from (folder / match for match in sorted(matches))
+
+
+def _nodes(source: Path) -> list[ast.AST]:
     try:
         with syntax.PARSING:
-            tree = ast.parse(source.read_bytes(), source)
+            return list(ast.walk(ast.parse(source.read_bytes(), source)))
     except SyntaxError as error:
         raise InputError(f"Cannot run {source}, line {error.lineno}: {error.msg}.") from None
-    for node in ast.walk(tree):
+
+
+def _strings(nodes: Sequence[ast.AST]) -> Iterator[str]:
+    """An f-string has `*` for each of its fields."""
+    for node in nodes:
         if isinstance(node, ast.Constant) and isinstance(node.value, str):
-            yield node.value
-        elif isinstance(node, ast.Import | ast.ImportFrom):
+            # What follows a computed folder, as in HERE + "/counts.csv", is relative.
+            yield from dict.fromkeys([node.value, node.value.lstrip("/")])
+        elif isinstance(node, ast.JoinedStr):
+            parts = (str(part.value) if isinstance(part, ast.Constant) else "*" for part in node.values)
+            yield from dict.fromkeys([text := "".join(parts), text.removeprefix("*/")])
+
+
+def _imports(nodes: Sequence[ast.AST]) -> Iterator[str]:
+    for node in nodes:
+        if isinstance(node, ast.Import | ast.ImportFrom):
             package = getattr(node, "module", None)
             for alias in node.names:
                 parts = (f"{package}.{alias.name}" if package else alias.name).split(".")

@@ -135,6 +135,10 @@ def _require_scalar(role: str, part: Potential | Penalty, dim: int) -> None:
         raise
     except Exception as error:  # A user's function may raise anything.
         cause = f"{type(error).__name__}: {str(error).partition(chr(10))[0]}"
+        if isinstance(error, ImportError):
+            raise InputError(
+                f"Cannot run {role}. {cause}\nImport a file beside it at the top, and not inside a function."
+            ) from error
         raise InputError(
             f"JAX cannot trace {role} at a point of shape ({dim},). {cause}\n"
             "Check dim, and use jax.numpy in place of numpy and math, and jnp.where in place of if."

@@ -8,13 +8,13 @@ from pathlib import Path
 
 from langevin_bench.cli.terminal import print_table
 from langevin_bench.config.claim_names import AXES, CONSTANTS
-from langevin_bench.config.compose import CONF_DIR, available, read_alone
+from langevin_bench.config.compose import available, read_alone
+from langevin_bench.config.layout import GROUPS
 from langevin_bench.errors import InputError, suggestion
 
 
 def main(arguments: argparse.Namespace) -> None:
-    groups = sorted(folder.name for folder in CONF_DIR.iterdir() if folder.is_dir())
-    groups.append("quantity")
+    groups = [*GROUPS, "quantity"]
     for word in [*arguments.names, *arguments.settings]:
         if word not in groups:
             raise InputError(f"There is no group '{word}'. {suggestion(word, groups)}")

@@ -1,0 +1,86 @@
+import pytest
+
+import langevin_bench as lb
+from langevin_bench.config.compose import CONF_DIR, available, compose
+from langevin_bench.config.layout import GROUPS
+from langevin_bench.config.target import target_files
+from langevin_bench.errors import InputError
+
+CONFIG = "defaults: [ula, _self_]\nlabel: Mine\n"
+
+
+def write(folder, files):
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
+    return folder
+
+
+def test_the_groups_are_the_built_in_folders():
+    assert list(GROUPS) == sorted(path.name for path in CONF_DIR.iterdir() if path.is_dir())
+
+
+@pytest.mark.parametrize(
+    ("name", "remedy"),
+    [
+        ("algorithms/mine.yaml", "folder .* to algorithm:"),
+        ("Algorithm/mine.yaml", "folder .* to algorithm:"),
+        ("studies/mine.yaml", "folder .* to study:"),
+        ("samplers/mine.yaml", "Move it to one of algorithm/"),
+        ("mine.yaml", "Move it to one of algorithm/"),
+        ("algorithm/mine.YAML", "to mine.yaml"),
+        ("algorithm/mine.yaml.txt", "to mine.yaml"),
+        ("algorithm/mine", "to mine.yaml"),
+        ("algorithm/new/mine.yaml", "up into"),
+        ("conf/algorithm/mine.yaml", "Name that as the config folder"),
+    ],
+)
+def test_a_config_out_of_place_is_refused(tmp_path, name, remedy):
+    with pytest.raises(InputError, match=remedy):
+        available("algorithm", write(tmp_path, {name: CONFIG}))
+
+
+def test_a_groups_folder_is_not_the_config_folder(tmp_path):
+    with pytest.raises(InputError, match="the one that holds algorithm/"):
+        available("algorithm", write(tmp_path, {"algorithm/mine.yaml": CONFIG}) / "algorithm")
+
+
+def test_other_files_are_left_alone(tmp_path):
+    spare = ["._mine.yaml", ".#mine.yaml", "#mine.yaml#", "mine.yaml~", "mine.yaml.bak", "_old/mine.yaml"]
+    files = {f"algorithm/{name}": CONFIG for name in [*spare, "mine.yaml"]}
+    files |= {"environment.yml": "name: mine", "algorithm/README": "Notes: a: b", "_old/mine.yaml": CONFIG}
+    files |= {"results/run_config.yaml": "target: {}\nsettings: {}"}
+    assert available("algorithm", write(tmp_path, files)).keys() - available("algorithm").keys() == {"mine"}
+
+
+@pytest.mark.parametrize(
+    ("code", "used"),
+    [
+        ("HERE / 'data' / 'a_1.csv'", ["conf/data/a_1.csv"]),
+        ("HERE + '/data/a_1.csv'", ["conf/data/a_1.csv"]),
+        ("open('conf/data/a_1.csv')", ["conf/data/a_1.csv"]),
+        ("open('counts.csv')", ["counts.csv"]),
+        ("f'{HERE}/data/a_{n}.csv'", ["conf/data/a_1.csv", "conf/data/a_2.csv"]),
+        ("(HERE / 'data').glob('a_*.csv')", ["conf/data/a_1.csv", "conf/data/a_2.csv"]),
+        ("import parts", ["conf/parts/__init__.py", "conf/parts/inner.py", "conf/parts/b.csv"]),
+        ("print(f'{x}', '', '/', '*', 'data', '\\0', 'a' * 5000)", []),
+    ],
+)
+def test_a_result_depends_on_the_files_that_the_users_python_names(tmp_path, monkeypatch, code, used):
+    files = dict.fromkeys(["conf/data/a_1.csv", "conf/data/a_2.csv", "conf/parts/b.csv", "counts.csv"], "1")
+    files |= {
+        "conf/parts/__init__.py": "from .inner import value",
+        "conf/parts/inner.py": "value = 'b.csv'",
+        "conf/model.py": code,
+        "conf/target/mine.yaml": "dim: 1\nsmooth: {function: model.potential}",
+    }
+    monkeypatch.chdir(write(tmp_path, files))
+    found = target_files(compose("target", "mine", config_dir="conf"))
+    assert found == [tmp_path / name for name in ["conf/model.py", *used]]
+
+
+def test_a_neighbour_imported_too_late_is_named_with_the_remedy(tmp_path):
+    files = {"model.py": "def u(x):\n    import my_part", "my_part.py": ""}
+    files["target/mine.yaml"] = "dim: 1\nsmooth: {function: model.u}"
+    with pytest.raises(InputError, match="'my_part'\nImport a file beside it at the top"):
+        lb.load_target("mine", config_dir=write(tmp_path, files))
