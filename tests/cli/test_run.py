@@ -214,3 +214,14 @@ def test_a_misspelt_key_is_refused_without_importing_jax():
         b"2",
         b"False",
     ]
+
+
+@pytest.mark.parametrize(("target", "offered"), [("gaussian", True), ("box_gaussian", False)])
+def test_advice_names_only_algorithms_that_can_run(tmp_path, monkeypatch, no_figures, target, offered):
+    monkeypatch.setattr(run_length, "_MOST_CALLS", 2000)
+    words = f"target={target} target.dim=2 target.condition=1e6 algorithm=prox_mala reference=false"
+    run(f"{words} step_sizes=1e-6,1e3 start=0.001", tmp_path)
+    assert list(table(tmp_path).verdict) == ["unmixed", "failed"]
+    advice = " ".join(table(tmp_path, "run_diagnosis").finding)
+    assert "langevin-bench anneal" in advice
+    assert ["algorithm=hmc" in advice, "algorithm=tamed_mala" in advice] == [offered, offered]

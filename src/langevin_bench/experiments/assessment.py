@@ -9,7 +9,7 @@ import pandas as pd
 
 from langevin_bench import metrics
 from langevin_bench.experiments.cell import Tables, lead_with
-from langevin_bench.experiments.diagnosis import Diagnosis, diagnose
+from langevin_bench.experiments.diagnosis import Diagnosis, Offer, diagnose
 from langevin_bench.experiments.draws import Draws, table_model
 from langevin_bench.experiments.marginals import beside_reference, describe_draws
 from langevin_bench.experiments.yardstick import Yardstick
@@ -49,6 +49,7 @@ def assess(
     facts: Mapping[str, Any],
     notes: Sequence[str],
     plotted: int,
+    offer: Offer | None = None,
 ) -> Case:
     """`facts` are what the sampler knows of the draws, and the `plotted` slowest coordinates get curves."""
     target, truth = yardstick.target, yardstick.truth
@@ -71,7 +72,7 @@ def assess(
     if "distances" in tables:
         for row in tables["distances"].query("metric in ['w1', 'w2']").itertuples():
             summary |= {row.metric: row.mean, f"{row.metric}_floor": row.floor}
-    diagnosis = diagnose(summary, tables, notes)
+    diagnosis = diagnose(summary, tables, notes, offer)
     summary["verdict"] = diagnosis.verdict
     names = {"target": target.name, **names, "target_label": target.label, "label": label}
     case = Case(yardstick, draws, names, summary, diagnosis)

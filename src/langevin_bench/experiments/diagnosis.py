@@ -1,6 +1,6 @@
 """Whether to trust a set of draws, and what to change."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import NormalDist
 from typing import Any, Literal
@@ -9,9 +9,13 @@ import pandas as pd
 
 RHAT_LIMIT = 1.01
 LEAST_ESS = 400
+_FAR_APART = 1.2
 _FALSE_ALARMS = 0.001  # Over all the means and sds of one case.
 
 Verdict = Literal["ok", "unchecked", "unmixed", "biased", "failed", "control"]
+
+Offer = Callable[[str], bool]
+"""Whether a built-in algorithm is worth suggesting: it can serve the target, and is not the one that ran."""
 
 HEADLINES: dict[Verdict, str] = {
     "ok": "no fault found",
@@ -30,14 +34,18 @@ class Diagnosis:
 
 
 def diagnose(
-    summary: Mapping[str, Any], tables: Mapping[str, pd.DataFrame], notes: Sequence[str] = ()
+    summary: Mapping[str, Any],
+    tables: Mapping[str, pd.DataFrame],
+    notes: Sequence[str] = (),
+    offer: Offer | None = None,
 ) -> Diagnosis:
     """The gravest fault is the verdict. `summary` has the key `metropolis` only for draws of our own."""
-    failures = list(_failures(summary, tables["failed_chains"]))
+    offer = offer or (lambda name: False)
+    failures = list(_failures(summary, tables["failed_chains"], offer))
     lines, mixed, differences = [*notes, *failures], False, []
     if summary["diverged_share"] < 1:
         mixed = summary["rhat"] < RHAT_LIMIT and min(summary["ess"], summary["tail_ess"]) >= LEAST_ESS
-        lines += _mixing(summary, tables["coordinates"], mixed, advise=not failures)
+        lines += _mixing(summary, tables["coordinates"], mixed, not failures, offer)
         if "distances" in tables:
             differences = list(_differences(tables, mixed))
             lines.append(_accuracy(summary, tables, differences, sound=mixed and not failures))
@@ -62,24 +70,25 @@ def diagnose(
     return Diagnosis(next(verdict for verdict, found in faults.items() if found), lines)
 
 
-def _failures(summary: Mapping[str, Any], failed: pd.DataFrame) -> Iterator[str]:
+def _failures(summary: Mapping[str, Any], failed: pd.DataFrame, offer: Offer) -> Iterator[str]:
     chains, ours = summary["chains"], "metropolis" in summary
     if len(when := failed.diverged_at.dropna()):
         rest = " The results describe the others only." if len(when) < chains else ""
         remedy = (
             "U is not finite where they start: change `start`."
             if when.max() == 0
-            else "Lower the step, or tame the drift (algorithm=tamed_sgula)."
+            else "Lower the step" + ", or tame the drift (algorithm=tamed_sgula)" * offer("tamed_sgula") + "."
         )
         lost = f"{len(when):,} of {chains:,} chains diverged"
         yield f"{lost}, the first at iteration {when.min():,}.{rest} {remedy}"
     if stuck := (failed.status == "stuck").sum():
-        remedy = "Lower the step, start nearer a mode, or use algorithm=tamed_mala." if ours else ""
+        remedy = "Lower the step, or start nearer a mode." * ours
+        remedy += " Or use algorithm=tamed_mala." * offer("tamed_mala")
         yield f"{stuck:,} of {chains:,} chains are stuck for the last half of the run. {remedy}".rstrip()
 
 
 def _mixing(
-    summary: Mapping[str, Any], coordinates: pd.DataFrame, mixed: bool, advise: bool
+    summary: Mapping[str, Any], coordinates: pd.DataFrame, mixed: bool, advise: bool, offer: Offer
 ) -> Iterator[str]:
     figures = "R-hat is {rhat:.3f} and ESS {ess:,.0f} ({tail_ess:,.0f} in the tails)".format_map(summary)
     if mixed:
@@ -87,7 +96,8 @@ def _mixing(
     else:
         slowest = coordinates.coordinate[coordinates.ess.idxmin()]
         needs = f"they should be under {RHAT_LIMIT} and over {LEAST_ESS}"
-        yield f"{figures}; {needs}. The slowest is {slowest}. {_mixing_remedy(summary) * advise}".rstrip()
+        remedy = _mixing_remedy(summary, offer) if advise else ""
+        yield f"{figures}; {needs}. The slowest is {slowest}. {remedy}".rstrip()
     if summary.get("hit_cap"):
         yield (
             f"The run stopped at its cap of {summary['steps']:,} steps, short of the ESS and R-hat that it "
@@ -95,19 +105,18 @@ def _mixing(
         )
 
 
-def _mixing_remedy(summary: Mapping[str, Any]) -> str:
+def _mixing_remedy(summary: Mapping[str, Any], offer: Offer) -> str:
     if "metropolis" not in summary:
         return "Draw longer chains, drop their warm-up, and keep the rows in the order of sampling."
     if summary["acceptance_rate"] < 0.2:
         return f"Only {summary['acceptance_rate']:.0%} of proposals were accepted: lower the step."
     if summary["acceptance_rate"] > 0.95:
         return "Nearly all proposals were accepted: raise the step, or leave `step_sizes` out."
+    modes = "For separate modes, use `langevin-bench anneal`."
     if summary["hit_cap"]:
-        return (
-            "For separate modes, use `langevin-bench anneal`. For a long narrow target, try "
-            "algorithm=hmc algorithm.stages=100."
-        )
-    return "Raise `steps`, or leave it out to run until the chains mix."
+        return modes + " For a long narrow target, try algorithm=hmc algorithm.stages=100." * offer("hmc")
+    longer = "Raise `steps`, or leave it out to run until the chains mix."
+    return f"{longer} {modes}" if summary["rhat"] > _FAR_APART else longer
 
 
 def _differences(tables: Mapping[str, pd.DataFrame], mixed: bool) -> Iterator[str]:

@@ -67,10 +67,16 @@ class Pair:
             h = float(run.step_sizes[row])
             names = {"algorithm": self.algorithm.name, "step_size": h}
             label = f"{self.algorithm.label}, h = {h:g}"
-            case = assess(yardstick, Draws.of_run(run, row), names, label, facts, notes, plotted)
+            case = assess(yardstick, Draws.of_run(run, row), names, label, facts, notes, plotted, self._offer)
             if run.checkpoints.size:
                 case.add("checkpoints", _checkpoints(yardstick, run, row))
             yield case
+
+    def _offer(self, name: str) -> bool:
+        # HMC is suggested with 100 stages, which differs from HMC with fewer.
+        if name == self.config.path.stem and (name != "hmc" or self.algorithm.scheme.gradients >= 100):
+            return False
+        return _serves(build_algorithm(compose("algorithm", name)), self.target)
 
     def _runs(self, step_sizes: Sequence[float]) -> Iterator[tuple[Run, int, Length, bool]]:
         """Each step size's run, its row there and its length, and whether the cap cut it short."""
@@ -160,10 +166,17 @@ def default_algorithm(target: Target, names: Sequence[str]) -> tuple[Algorithm, 
     """The first of these that can serve the target."""
     for name in names:
         algorithm = build_algorithm(config := compose("algorithm", name))
-        with contextlib.suppress(UnsupportedError):
-            algorithm.kernels(target, [_ANY_STEP])
+        if _serves(algorithm, target):
             break
     return algorithm, config
+
+
+def _serves(algorithm: Algorithm, target: Target) -> bool:
+    try:
+        algorithm.kernels(target, [_ANY_STEP])
+    except UnsupportedError:
+        return False
+    return True
 
 
 def _checkpoints(yardstick: Yardstick, run: Run, row: int) -> pd.DataFrame:
