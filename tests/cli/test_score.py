@@ -115,3 +115,10 @@ def test_bad_input_is_refused(words, cause, capsys, tmp_path):
     assert main(["score", *words.split()]) == 2
     assert cause in capsys.readouterr().err
     assert not (tmp_path / "results").exists()
+
+
+def test_a_path_may_hold_an_equals_sign(no_figures):
+    Path("h=0.1").mkdir()
+    np.save("h=0.1/draws.npy", draws := autoregression(0.5, (2, 200)).reshape(2, 200, 1))
+    assert main(["score", "h=0.1/draws.npy", *NORMAL, "reference=false"]) == 0
+    assert table("score_coordinates")["mean"][0] == pytest.approx(draws.mean())

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -10,6 +11,14 @@ from langevin_bench.errors import InputError
 CLEAN = "âge,dose,y\n59,1200.5,-0.25\n48,13000,1.125\n72,800.25,3\n"
 NUMBERS = [[59, 1200.5, -0.25], [48, 13000, 1.125], [72, 800.25, 3]]
 EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
+
+
+@pytest.mark.parametrize("width", [1, 3])
+def test_an_array_saved_by_pandas_with_its_index(tmp_path, width):
+    values = np.random.default_rng(0).normal(size=(5, width))
+    pd.DataFrame(values).to_csv(tmp_path / "draws.csv")
+    np.testing.assert_array_equal(read_table(tmp_path / "draws.csv").numbers(), values)
+
 
 SAME = {
     "clean": CLEAN,

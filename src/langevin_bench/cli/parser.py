@@ -128,9 +128,18 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
         hint = suggestion(flag, COMMANDS[arguments.command].flags)
         raise InputError(f"{arguments.command} has no flag {flag}. {hint} Settings are written KEY=VALUE.")
     words = [*arguments.words, *later]
-    arguments.settings = [word for word in words if "=" in word]
-    arguments.names = [word for word in words if "=" not in word]
+    # The path of a file may hold an =, as those from a sweep often do.
+    takes_files = COMMANDS[arguments.command].words.startswith("FILE")
+    arguments.names = [word for word in words if "=" not in word or (takes_files and _is_file(word))]
+    arguments.settings = [word for word in words if word not in arguments.names]
     return arguments
+
+
+def _is_file(word: str) -> bool:
+    try:
+        return Path(word).is_file()
+    except OSError:  # A setting may be too long for a file's name.
+        return False
 
 
 def _examples(lines: Sequence[str]) -> str:

@@ -160,6 +160,9 @@ def _find_header(rows: list[_Row]) -> tuple[_Row | None, list[_Row]]:
         best = max(titles, key=lambda i: (_filled(rows[i]), rows[i + 1].line == rows[i].line + 1))
         if _filled(rows[best]) > 1 or width == 1 or not rows[best].cells[0]:
             return rows[best], rows[best + 1 :]
+    above = rows[first - 1]
+    if first and not above.cells[0] and not _has_words(above) and _names_numbers(above, rows[first]):
+        return above, rows[first:]
     if first + 1 < len(rows) and _names_numbers(rows[first], rows[first + 1]):
         return rows[first], rows[first + 1 :]
     return None, [row for index, row in enumerate(rows) if index >= first or not _has_words(row)]
