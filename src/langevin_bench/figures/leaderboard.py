@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator, NullLocator
+from matplotlib.ticker import EngFormatter, LogLocator, NullLocator
 
 from langevin_bench.figures import style
 from langevin_bench.figures.render import Figures, Tables
@@ -111,6 +111,9 @@ def _cost(cost: pd.DataFrame, board: pd.DataFrame, metric: str) -> Figure:
     figure, panels = style.wrapped_panels(max(len(groups), 1), 3, 2.2, sharex=True)
     for axes, (target, rows) in zip(panels, groups, strict=False):
         axes.set(xscale="log", title=textwrap.fill(rows.target_label.iloc[0], 32))
+        axes.tick_params(axis="x", which="minor", labelbottom=False)
+        axes.xaxis.set_major_locator(LogLocator(subs=(1, 3), numticks=20))
+        axes.xaxis.set_major_formatter(EngFormatter(sep=""))
         curves = cost[cost.target == target]
         for row in rows.itertuples():
             curve, look = curves[curves.algorithm == row.algorithm], _look(row.algorithm)
