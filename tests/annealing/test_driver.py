@@ -223,3 +223,9 @@ def test_moves_with_no_density_are_refused(name):
 def test_bad_input(settings, message):
     with pytest.raises(lb.InputError, match=message):
         lb.anneal(WELL, MALA, **settings)
+
+
+def test_unadjusted_moves_keep_the_best_plan_and_not_the_longest():
+    result = lb.anneal(lb.load_target("box_gaussian"), lb.load_algorithm("prox_gradient"), particles=16384)
+    masses = [math.sqrt(math.pi / 2) / s * (math.erf(s * 2**0.5) + math.erf(s / 8**0.5)) for s in (1, 2)]
+    assert abs(result.log_z.value - np.log(masses).sum()) < 4 * result.log_z.stderr < 0.4

@@ -7,12 +7,15 @@ import numpy as np
 from scipy.special import betaincinv
 
 from langevin_bench.annealing.result import Annealed, Flag
+from langevin_bench.estimate import Estimate
 
 LARGEST_PARETO_K = 0.7
-_ENOUGH_ESS = 100
+ENOUGH_ESS = 100
 _LEAST_ESS = 10
 _STANDARD_ERRORS = 3
 _LOW_ACCEPTANCE = 0.1
+_SPREADING_STANDARD_ERRORS = 5
+_LEAST_SPREADING = 0.05
 
 
 def flags(result: Annealed, plain_weights: bool) -> Iterator[Flag]:
@@ -27,7 +30,7 @@ def flags(result: Annealed, plain_weights: bool) -> Iterator[Flag]:
             f"{result.diverged:,} particles diverged and count with weight 0, so log Z may be too low. "
             "Use a smaller step, taming or Metropolis moves.",
         )
-    if result.ancestor_ess < max(min(_ENOUGH_ESS, count / 2), _LEAST_ESS):
+    if result.ancestor_ess < max(min(ENOUGH_ESS, count / 2), _LEAST_ESS):
         finding = (
             f"Only {result.ancestor_ess:.1f} of the {count:,} particles count, too few for a standard error."
         )
@@ -49,6 +52,16 @@ def flags(result: Annealed, plain_weights: bool) -> Iterator[Flag]:
         if abs(gap) > _STANDARD_ERRORS * math.hypot(error, known.stderr) + rounding:
             finding = f"log Z is {gap:+.3g} from its known value, over {_STANDARD_ERRORS} standard errors."
             yield _located("reference", finding, result, losses)
+
+
+def narrowness_flags(result: Annealed, spreading: Estimate) -> Iterator[Flag]:
+    """A slight `spreading` is let pass: the particles that would cancel it may be too rare to be drawn."""
+    if spreading.value > max(_SPREADING_STANDARD_ERRORS * spreading.stderr, _LEAST_SPREADING):
+        finding = (
+            "The weighted samples are narrower than the target, as a further move spreads them out: "
+            "log Z is too low. Try a wider `start`."
+        )
+        yield _located("too_narrow", finding, result, _ess_losses(result))
 
 
 def _ess_losses(result: Annealed) -> np.ndarray:

@@ -58,7 +58,7 @@ def origin_of(start: Any, target: Target, keep_inside: bool) -> Origin:
     if not isinstance(gaussian, Mapping):
         raise InputError("Annealing starts from a law: a Target, or a Gaussian such as {'mean': 0, 'sd': 2}.")
     if set(gaussian) != {"mean", "sd"}:
-        raise InputError(f"A Gaussian start has the keys mean and sd, not {sorted(gaussian)}.")
+        raise InputError(f"A Gaussian start has the keys mean and sd, not {list(gaussian)}.")
     mean, sd = real_numbers("start's mean", gaussian["mean"]), positive_numbers("start's sd", gaussian["sd"])
     if not {mean.shape, sd.shape} <= {(), (1,), (target.dim,)}:
         raise InputError(f"The start's mean and sd must each be one number, or {target.dim} of them.")

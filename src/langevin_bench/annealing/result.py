@@ -94,7 +94,7 @@ class Annealed:
             f"{self.plan.levels:,} levels of {self.plan.moves} moves",
             f"log Z = {self.log_z}, weight ESS {self.ess:,.0f}, Pareto k {self.pareto_k:.2f}",
             *([f"log evidence = {self.log_evidence}"] if self.log_evidence else []),
-            *([repr(self.sandwich)] if self.sandwich else []),
+            repr(self.sandwich) if self.sandwich else "With no reverse run, a missed mode would not show.",
             *(f"Flagged: {flag}" for flag in self.flags),
         ]
         return "\n".join(lines)

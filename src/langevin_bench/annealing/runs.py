@@ -7,12 +7,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from langevin_bench.annealing import resampler
-from langevin_bench.annealing.diagnostics import flags
+from langevin_bench.annealing.diagnostics import ENOUGH_ESS, flags, narrowness_flags
 from langevin_bench.annealing.engine import potentials, row_of
 from langevin_bench.annealing.path import Path
 from langevin_bench.annealing.population import Population, level_ess
 from langevin_bench.annealing.result import Annealed, Sandwich
 from langevin_bench.annealing.schedules import Plan
+from langevin_bench.annealing.spreading import spreading
 from langevin_bench.annealing.weights import log_mean, normalised, pareto_k, relative_error, weight_ess
 from langevin_bench.estimate import Estimate
 from langevin_bench.kernels import Kernel
@@ -95,7 +96,10 @@ class Job:
             unseen = int(np.sum(reverse > np.max(log_weights + last.path_offsets) + 1e-9))
             sandwich = Sandwich(lower, _mean(reverse), reverse, variance, unseen)
             result = replace(result, sandwich=sandwich, reverse_oracle_calls=self._oracle_calls(len(draws)))
-        return replace(result, flags=tuple(flags(result, plain)))
+        found = tuple(flags(result, plain))
+        if not (found or result.sandwich or target.period) and result.ancestor_ess >= ENOUGH_ESS:
+            found = tuple(narrowness_flags(result, spreading(path, samples, result.weights, last.ancestors)))
+        return replace(result, flags=found)
 
     def _oracle_calls(self, particles: int) -> int:
         return particles + self.path.oracle_calls(particles, self.plan.levels * self.plan.moves)

@@ -107,11 +107,15 @@ class _Search:
         moves = self.request.moves or _DEFAULT_MOVES
         # Perfect moves would give log R = length^2 / levels.
         total = min(max(8 * self.pilot.survey.length**2, 128), most)
+        trials = []
         while True:
             if self.levels is None:
                 trial = self.best_step(math.ceil(total / moves), moves)
             else:
                 trial = self.best_step(self.levels, math.ceil(total / self.levels))
+            trials.append(trial)
             if trial.loss <= _GOOD_LOSS or total >= most:
-                return trial
+                # Each unadjusted move adds noise to the weights, so the longest plan can be the worst.
+                backward = self.pilot.path.program.backward
+                return min(trials, key=lambda tried: tried.loss) if backward else trial
             total = min(total * float(np.clip(1.5 * trial.loss / _GOOD_LOSS, 2, 8)), most)
