@@ -1,4 +1,4 @@
-"""The last stage of dvc.yaml: paper_figures/README.md and outputs/metrics.json, as conf/gallery.yaml lays out.
+"""Write paper_figures/README.md and outputs/metrics.json, as conf/gallery.yaml lays them out.
 
 Captions hold no measured number of their own. A `{name}` in one is filled from the results.
 """

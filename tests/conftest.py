@@ -3,6 +3,9 @@
 import os
 import tempfile
 
+# Importing it closes every logging handler made so far, and absl's would take pytest's captured stream along.
+import submitit  # noqa: F401
+
 # The matrices are small and the workers fill the cores, so BLAS threads would only spin.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 os.environ.setdefault("DVC_NO_ANALYTICS", "1")

@@ -26,7 +26,7 @@ _HOMES = {
     "verify": "api",
 }
 
-__all__ = [*_HOMES, "metrics"]  # noqa: PLE0604
+__all__ = [*_HOMES, "metrics"]
 
 
 def __getattr__(name: str) -> Any:

@@ -39,12 +39,16 @@ def test_every_algorithm(target, algorithm, name):
         with pytest.raises(NoExactLaw, match="past"):
             lb.exact_law(target("gaussian_l1"), sampler, 0.3)
         return
+    if name == "sgld":
+        with pytest.raises(NoExactLaw):
+            lb.exact_law(lb.load_target("diabetes_lasso"), sampler, 1e-4)
+        return
     if scheme.schedule:
         steps = [1, 12, 12]
     elif scheme.metropolis and scheme.integrator.uniforms:
         steps = [math.inf, 300]
-    random_time = scheme.integrator.uniforms and not scheme.metropolis
-    assert_agree(target("gaussian" if random_time else "gaussian_l1"), sampler, 0.3, steps, 1.5)
+    linear_only = name in ("randomized_midpoint", "baoab")
+    assert_agree(target("gaussian" if linear_only else "gaussian_l1"), sampler, 0.3, steps, 1.5)
 
 
 @pytest.mark.parametrize(

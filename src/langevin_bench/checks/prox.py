@@ -1,6 +1,5 @@
 """A penalty's prox against its optimality condition. Only the penalty's values are trusted."""
 
-
 import jax
 import numpy as np
 from jax import Array

@@ -1,15 +1,17 @@
 """Sampling a chain's stationary law, at equal time k h for every step size, and scoring it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from langevin_bench.config.budget import Budget
 from langevin_bench.config.compose import Schema
-from langevin_bench.config.study import Count, Positive
-from langevin_bench.experiments.cell import Tables, lead_with
+from langevin_bench.config.study import Count, Planner, Positive
+from langevin_bench.experiments.cell import Cell, Measure, Tables, lead_with
 from langevin_bench.experiments.resumable import sample
+from langevin_bench.experiments.study import Study
 from langevin_bench.experiments.truth import shared_scorer
 from langevin_bench.kernels import Algorithm
 from langevin_bench.metrics import METRICS, ess
@@ -58,6 +60,20 @@ class Ensemble(Schema):
             thin=thin,
             moments=False,
         )
+
+
+class AtOneStep(Study):
+    """A study that samples each of its pairs at a single step size."""
+
+    step_size: Positive
+    ensemble: Ensemble
+
+    def cells_of(self, measure: Measure, planner: Planner, **settings: Any) -> Iterator[Cell]:
+        sizes = {"seeds": planner.budget.seed_list, "ensemble": self.ensemble.scaled(planner.budget)}
+        for target, algorithm in planner.pairs(self):
+            yield Cell.of(
+                measure, target=target, algorithm=algorithm, step_size=self.step_size, **sizes, **settings
+            )
 
 
 def has_settled(draws: np.ndarray) -> bool:

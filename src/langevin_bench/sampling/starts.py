@@ -2,7 +2,7 @@
 
 import functools
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -53,6 +53,13 @@ class Start:
         if self.dispersed:
             return np.broadcast_to(_dispersed(energy, lanes, centre[0], spread[0]), centre.shape)
         return centre + spread * np.asarray(standard_normals(lanes, centre.shape[-1]))
+
+
+def along_first_axis(firsts: Sequence[float], chains: int, dim: int) -> np.ndarray:
+    """`chains` starts at each value of the first coordinate, the others 0, as in Brosse et al. (2019)."""
+    points = np.zeros((len(firsts) * chains, dim))
+    points[:, 0] = np.repeat(firsts, chains)
+    return points
 
 
 def _broadcast(name: str, values: Any, shape: tuple[int, ...]) -> np.ndarray:

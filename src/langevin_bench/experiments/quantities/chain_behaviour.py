@@ -9,9 +9,9 @@ import numpy as np
 from langevin_bench.claims import End, Measurement
 from langevin_bench.experiments.quantities import At, Case, Quantity, Reading
 from langevin_bench.experiments.quantities.chain_law import read_law, runs_of, shared_laws, start_of
+from langevin_bench.experiments.resumable import sample
 from langevin_bench.laws import NoExactLaw
 from langevin_bench.metrics import fit_contraction
-from langevin_bench.sampling import sample
 from langevin_bench.sampling.coupling import coupled_gap
 
 _COUPLED_SEEDS = range(8)
@@ -30,7 +30,6 @@ def diverged_share(case: Case, points: Sequence[At]) -> Iterator[Reading]:
             steps=int(max([1, *filter(math.isfinite, steps)])),
             start=start_of(case),
             noise="float64",  # Escapes come from the tails of the noise.
-            progress=False,
         )
         for k in steps:
             share = End(float(np.mean(run.diverged & (run.diverged_at <= k))), trials=chains)

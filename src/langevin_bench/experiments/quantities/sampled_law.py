@@ -12,10 +12,10 @@ from langevin_bench.claims import End, Measurement
 from langevin_bench.errors import UnsupportedError
 from langevin_bench.experiments.quantities import At, Case
 from langevin_bench.experiments.quantities.witnesses import in_batches, lower_bound, upper_bound
+from langevin_bench.experiments.resumable import sample
 from langevin_bench.experiments.stationary import has_settled
 from langevin_bench.experiments.truth import shared_reference
 from langevin_bench.kernels import Algorithm, Scheme
-from langevin_bench.sampling import sample
 from langevin_bench.targets import Target
 
 _FEWEST_CHAINS = 512
@@ -62,7 +62,6 @@ class SampledLaws:
             steps=max(self.checkpoints[-1], 1),
             checkpoints=self.checkpoints,
             start=start,
-            progress=False,
         )
         return dict(zip(run.checkpoints.tolist(), run.snapshots[0, 0].swapaxes(0, 1), strict=True))
 

@@ -9,8 +9,8 @@ from langevin_bench.claims import End, Measurement
 from langevin_bench.errors import UnsupportedError
 from langevin_bench.experiments.quantities import At, Case, Quantity, Reading
 from langevin_bench.experiments.quantities.chain_law import start_of
+from langevin_bench.experiments.resumable import sample
 from langevin_bench.experiments.support import support_shares
-from langevin_bench.sampling import sample
 
 _DESCRIPTIONS = {
     "support_share": "The non-zero coordinates in the prox's output, summed over k steps, over d k",
@@ -33,7 +33,6 @@ def measure(case: Case, points: Sequence[At]) -> Iterator[Reading]:
             start=start_of(case),
             thin=None if of_prox else 1,
             support=of_prox,
-            progress=False,
         )
         if run.diverged.any():
             yield {name: Measurement.unknown(f"{run.diverged.mean():.0%} of the chains diverged")}

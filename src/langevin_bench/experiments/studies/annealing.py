@@ -14,10 +14,10 @@ from langevin_bench.config.study import Choice, Count, Grid, Planner, Positive
 from langevin_bench.errors import UnsupportedError
 from langevin_bench.experiments.annealed import Course, mean_columns, rms_by_batch
 from langevin_bench.experiments.cell import Cell, Tables
+from langevin_bench.experiments.resumable import sample
 from langevin_bench.experiments.study import Study
 from langevin_bench.kernels import Algorithm
 from langevin_bench.references import reference
-from langevin_bench.sampling import sample
 from langevin_bench.targets import Target
 
 _SHAPE_POINTS = 65
@@ -190,7 +190,6 @@ def mode_weights(
             chains=particles,
             steps=max(int(calls / gradients), 1),
             start=target.start or {"mean": 0, "sd": 1},
-            progress=False,
         )
         shares = {
             "annealing": [result.weights @ (result.samples[:, 0] > 0) for result in results],

@@ -6,12 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from langevin_bench.config.study import Count, Planner, Positive
+from langevin_bench.config.study import Count, Planner
 from langevin_bench.errors import UnsupportedError
 from langevin_bench.experiments.cell import Cell, Tables
 from langevin_bench.experiments.resumable import sample
-from langevin_bench.experiments.stationary import Ensemble, brief, score_row
-from langevin_bench.experiments.study import Study
+from langevin_bench.experiments.stationary import AtOneStep, Ensemble, brief, score_row
 from langevin_bench.kernels import Algorithm
 from langevin_bench.quadrature import coordinate_law
 from langevin_bench.targets import Target
@@ -20,23 +19,12 @@ from langevin_bench.targets.structure import structure
 _BINS = 61
 
 
-class Kind(Study):
-    step_size: Positive
-    ensemble: Ensemble
+class Kind(AtOneStep):
     trace_steps: Count
     trace_start: float
 
     def cells(self, planner: Planner) -> Iterator[Cell]:
-        for target, algorithm in planner.pairs(self):
-            yield Cell.of(
-                measure,
-                target=target,
-                algorithm=algorithm,
-                step_size=self.step_size,
-                seeds=planner.budget.seed_list,
-                ensemble=self.ensemble.scaled(planner.budget),
-                trace={"steps": self.trace_steps, "start": self.trace_start},
-            )
+        return self.cells_of(measure, planner, trace={"steps": self.trace_steps, "start": self.trace_start})
 
     def summary(self, tables: Tables) -> pd.DataFrame:
         return brief(tables["distances"])

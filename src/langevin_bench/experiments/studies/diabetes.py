@@ -5,31 +5,19 @@ from typing import Any
 
 import pandas as pd
 
-from langevin_bench.config.study import Planner, Positive
+from langevin_bench.config.study import Planner
 from langevin_bench.experiments.cell import Cell, Tables
 from langevin_bench.experiments.marginals import compare_marginals
-from langevin_bench.experiments.stationary import Ensemble, score_row
-from langevin_bench.experiments.study import Study
+from langevin_bench.experiments.stationary import AtOneStep, Ensemble, score_row
 from langevin_bench.experiments.truth import shared_reference
 from langevin_bench.kernels import Algorithm
 from langevin_bench.metrics import reference_size
 from langevin_bench.targets import Target
 
 
-class Kind(Study):
-    step_size: Positive
-    ensemble: Ensemble
-
+class Kind(AtOneStep):
     def cells(self, planner: Planner) -> Iterator[Cell]:
-        for target, algorithm in planner.pairs(self):
-            yield Cell.of(
-                measure,
-                target=target,
-                algorithm=algorithm,
-                step_size=self.step_size,
-                seeds=planner.budget.seed_list,
-                ensemble=self.ensemble.scaled(planner.budget),
-            )
+        return self.cells_of(measure, planner)
 
     def summary(self, tables: Tables) -> pd.DataFrame:
         errors = tables["diabetes"].assign(error=lambda table: table.mean_error_in_sd.abs())

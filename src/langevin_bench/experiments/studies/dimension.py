@@ -16,6 +16,7 @@ from langevin_bench.experiments.truth import shared_reference
 from langevin_bench.kernels import Algorithm
 from langevin_bench.metrics import fit_rate
 from langevin_bench.sampling.coupling import coupled_gap
+from langevin_bench.sampling.starts import along_first_axis
 from langevin_bench.targets import Target
 
 _PAIR = ["family", "family_label", "algorithm", "algorithm_label"]
@@ -122,8 +123,7 @@ def second_moments(
     steps: int,
     burn_in: int,
 ) -> Tables:
-    points = np.zeros((len(starts) * chains, target.dim))
-    points[:, 0] = np.repeat(starts, chains)
+    points = along_first_axis(starts, chains, target.dim)
     sizes = {"seeds": seeds, "chains": len(points), "steps": steps, "burn_in": burn_in}
     run = sample(target, algorithm, step_sizes=step_sizes, start=points, **sizes)
     squares, truth = run.second_moment.mean(axis=-1), shared_reference(target, 256).second_moment.mean()

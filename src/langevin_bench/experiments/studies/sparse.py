@@ -13,13 +13,13 @@ from langevin_bench.config.study import Choice, Count, Grid, Planner
 from langevin_bench.errors import UnsupportedError
 from langevin_bench.experiments.cell import Cell, Tables, lead_with
 from langevin_bench.experiments.marginals import describe_draws
+from langevin_bench.experiments.resumable import sample
 from langevin_bench.experiments.study import Study
 from langevin_bench.experiments.support import support_along
 from langevin_bench.experiments.truth import reference_sd, shared_reference
 from langevin_bench.kernels import Algorithm
 from langevin_bench.kernels.integrators import SKROCK
 from langevin_bench.references.chains import ESS_SHARE
-from langevin_bench.sampling import sample
 from langevin_bench.targets import Target
 
 _RECOVERY_DRAWS, _ERROR_DRAWS = 2048, 4096
@@ -134,7 +134,6 @@ def follow(target: Target, algorithm: Algorithm, seeds: list[int], chains: int, 
         checkpoints=24,
         support=True,
         moments=False,
-        progress=False,
     )
     along = support_along(run, 0)
     found = describe_draws(run.draws[0][~run.diverged[0]], run.draw_weights[0])
@@ -184,7 +183,6 @@ def error_against_work(
         steps=ends[-1],
         start=0,
         checkpoints=np.unique(np.concatenate(windows)).tolist(),
-        progress=False,
     )
     sd, rows = reference_sd(truth), list[dict[str, Any]]()
     floor = np.sqrt(1.5 / (_ERROR_DRAWS * ESS_SHARE)) if truth.log_z is None else 0.0

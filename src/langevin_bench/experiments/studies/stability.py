@@ -11,6 +11,7 @@ from langevin_bench.experiments.cell import Cell, Tables
 from langevin_bench.experiments.resumable import sample
 from langevin_bench.experiments.study import Study
 from langevin_bench.kernels import Algorithm
+from langevin_bench.sampling.starts import along_first_axis
 from langevin_bench.targets import Target
 
 
@@ -48,9 +49,7 @@ def measure(
     chains: int,
     steps: int,
 ) -> Tables:
-    """Each start is the value of the first coordinate, and the others are 0, as in Brosse et al. (2019)."""
-    points = np.zeros((len(starts) * chains, target.dim))
-    points[:, 0] = np.repeat(starts, chains)
+    points = along_first_axis(starts, chains, target.dim)
     run = sample(
         target,
         algorithm,
