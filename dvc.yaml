@@ -18,6 +18,7 @@ stages:
       deps:
         - outputs/.work/plans/${item}.json
         - outputs/.work/stamp
+        - scripts/stage.py
       outs:
         - outputs/.work/samples/${item}.json.gz: {cache: false}
   analyze:
@@ -29,6 +30,7 @@ stages:
         - src/langevin_bench/output
         - src/langevin_bench/reports.py
         - scripts/stage.py
+        - uv.lock
       outs:
         - outputs/${item}: {cache: false, persist: true}
         - outputs/.work/done/analyze-${item}: {cache: false}
@@ -39,6 +41,7 @@ stages:
       deps:
         - outputs/${item}
         - src/langevin_bench/figures
+        - src/langevin_bench/output
         - src/langevin_bench/reports.py
         - scripts/stage.py
         - uv.lock
@@ -52,7 +55,7 @@ stages:
       - outputs/.work/done/figures-claims
   gallery:
     cmd: python scripts/gallery.py
-    deps: [outputs/.work/done, conf/gallery.yaml, conf/study, scripts/gallery.py]
+    deps: [outputs/.work/done, conf/gallery.yaml, conf/study, scripts/gallery.py, src/langevin_bench/output]
     params: [budget, studies]
     outs:
       - paper_figures/README.md: {cache: false, persist: true}

@@ -121,3 +121,25 @@ def test_the_diverged_share_stands_beside_every_metric():
     summary = score_row(target, run, 0)["summary"]
     assert (summary.diverged_share == 0.5).all()
     assert not summary.at_floor.any()
+
+
+def test_data_edited_during_a_run_is_not_stored_under_the_old_key(tmp_path):
+    data, cache = tmp_path / "a.csv", CellCache(tmp_path / "cells")
+    data.write_text("a,y\n1,2\n2,1\n4,3\n3,5\n")
+    planned = cell(name="regression", data=str(data), response="y", penalty={"weight": 1})
+    assert cache.load(planned) is None
+    data.write_text("a,y\n1,2\n2,1\n4,3\n3,9\n")
+    with pytest.raises(CellsFailedError, match="its configs changed after the run began"):
+        compute_missing([planned], cache, "")
+    assert not cache.has_file(planned)
+
+
+def test_a_cell_that_another_run_has_stored_does_not_fail(tmp_path, monkeypatch):
+    cache, compute = CellCache(tmp_path), Cell.compute
+
+    def overtaken(self):
+        cache.save(self, compute(self))
+        raise FileNotFoundError(cache.seeds_of(self))
+
+    monkeypatch.setattr(Cell, "compute", overtaken)
+    assert compute_missing([cell()], cache, "") == [cell()]

@@ -70,3 +70,17 @@ def test_a_damaged_record_of_our_files_is_named(tmp_path):
     (tmp_path / ".langevin-bench" / "files.json").write_text("{")
     with pytest.raises(ValueError, match=r"files\.json is damaged"):
         OutputFolder(tmp_path, "run").require_free()
+
+
+def test_files_that_another_run_has_just_published_are_not_refused(tmp_path, monkeypatch):
+    folder, read, waiting = OutputFolder(tmp_path, "run"), OutputFolder._written, [{"a.csv": b"1"}]
+
+    def read_and_be_overtaken(self):
+        written = read(self)
+        if waiting:
+            folder.publish(waiting.pop())
+        return written
+
+    monkeypatch.setattr(OutputFolder, "_written", read_and_be_overtaken)
+    folder.publish({"a.csv": b"2"})
+    assert (tmp_path / "a.csv").read_bytes() == b"2"

@@ -89,10 +89,21 @@ class Cell:
         """The measurement's tables. Parts that do not go together give a table `skipped`, with the reason."""
         module, _, name = self.measure.partition(":")
         objects = {role: build(config) for role, config in self.configs.items()}
+        self._require_as_planned()
         try:
             return getattr(importlib.import_module(module), name)(**objects, **self.settings)
         except UnsupportedError as reason:
             return {"skipped": pd.DataFrame({"reason": [str(reason)]})}
+
+    def _require_as_planned(self) -> None:
+        """The key is fixed when a run starts, so it does not describe files that were edited since."""
+        now = replace(self).identity
+        if changed := [
+            part for part, planned in self.identity.items() if digest(planned) != digest(now[part])
+        ]:
+            raise RuntimeError(
+                f"its {' and '.join(changed)} changed after the run began, by an edit or on another machine"
+            )
 
 
 def join(parts: Iterable[Tables]) -> Tables:

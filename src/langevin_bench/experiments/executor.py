@@ -46,7 +46,9 @@ def compute_here(
                     cache.save(cell, cell.compute())
                 shutil.rmtree(cache.seeds_of(cell), ignore_errors=True)
         except Exception as error:
-            failures[str(cell)] = error
+            # Another run that finishes the cell first takes away the folder of its seeds.
+            if cache.load(cell) is None:
+                failures[str(cell)] = error
         if advance:
             advance(1)
 

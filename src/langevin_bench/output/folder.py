@@ -1,5 +1,6 @@
 """An output folder, in which only files that we wrote are ever replaced."""
 
+import contextlib
 import hashlib
 import json
 import os
@@ -33,19 +34,22 @@ class OutputFolder:
             raise InputError(f"{existing} is a file, so it cannot hold results. Choose another --out.")
         if not os.access(existing, os.W_OK | os.X_OK):
             raise InputError(f"{existing} is read-only, so it cannot hold results. Choose another --out.")
-        written = self._written()
-        for name in names:
-            if (self.path / name).exists() and not self._is_ours(name, written):
-                raise InputError(
-                    f"{self.path / name} is not a file of ours, or has been edited, so it will not be "
-                    "overwritten. Move it, or choose another --out."
-                )
+        taken = [name for name in names if (self.path / name).exists()]
+        # While another run publishes, its files may be newer than the record that is read here.
+        with self._lock() if (self.path / _PRIVATE).is_dir() else contextlib.nullcontext():
+            written = self._written()
+            for name in taken:
+                if (self.path / name).exists() and not self._is_ours(name, written):
+                    raise InputError(
+                        f"{self.path / name} is not a file of ours, or has been edited, so it will not be "
+                        "overwritten. Move it, or choose another --out."
+                    )
 
     def publish(self, files: Mapping[str, bytes]) -> None:
         """Write `files`, and remove this owner's earlier ones, so that no stale result stands beside them."""
         self.require_free(files)
         (self.path / _PRIVATE).mkdir(parents=True, exist_ok=True)
-        with FileLock(self.path / _PRIVATE / "lock"):
+        with self._lock():
             earlier = self._written()
             fresh = {(self.owner, name, _checksum(content)) for name, content in files.items()}
             # Both versions are listed while the files change, so an interruption disowns none.
@@ -58,6 +62,9 @@ class OutputFolder:
             self._record(
                 {entry for entry in earlier if entry[0] != self.owner and entry[1] not in files} | fresh
             )
+
+    def _lock(self) -> FileLock:
+        return FileLock(self.path / _PRIVATE / "lock")
 
     def _is_ours(self, name: str, written: set[tuple[str, str, str]]) -> bool:
         path = self.path / name
