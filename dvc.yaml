@@ -27,6 +27,7 @@ stages:
       cmd: python scripts/stage.py analyze ${item}
       deps:
         - outputs/.work/samples/${item}.json.gz
+        - outputs/.work/plans/${item}.yaml
         - src/langevin_bench/output
         - src/langevin_bench/reports.py
         - scripts/stage.py

@@ -27,6 +27,7 @@ def plan() -> None:
     from langevin_bench.config.budget import Budget
     from langevin_bench.config.study import Planner
     from langevin_bench.experiments.study import Plan
+    from langevin_bench.reports import resolved_config
 
     params = OmegaConf.load("params.yaml")
     for study in sorted(set(available("study")) ^ set(params.studies)):
@@ -35,6 +36,8 @@ def plan() -> None:
     plans = {study: Plan.of(compose("study", study), planner) for study in params.studies}
     for study, planned in plans.items():
         write_atomically(WORK / "plans" / f"{study}.json", planned.to_json().encode())
+        record = resolved_config(planned.configs, {"budget": planner.budget.model_dump()})
+        write_atomically(WORK / "plans" / f"{study}.yaml", record)
 
 
 def sample(study: str) -> None:
@@ -59,9 +62,9 @@ def analyze(study: str) -> None:
 
     header, measured = read_tables(WORK / "samples" / f"{study}.json.gz")
     built = build_study(config_from_json(header["study"]))
-    _publish(
-        Path("outputs", study), table_files(study, built.kind, built.tables(measured)), f"analyze-{study}"
-    )
+    files = table_files(study, built.kind, built.tables(measured))
+    files[f"{study}_config.yaml"] = (WORK / "plans" / f"{study}.yaml").read_bytes()
+    _publish(Path("outputs", study), files, f"analyze-{study}")
 
 
 def figures(study: str) -> None:

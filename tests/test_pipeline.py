@@ -45,6 +45,8 @@ def test_repro_does_all_that_is_missing_and_no_more(project):
     assert "computed 2 of 2 cells" in repro(project)
     assert figure.read_bytes().startswith(b"%PDF")
     assert "stability/stability.png" in (project / "paper_figures/README.md").read_text()
+    record = yaml.safe_load(table.with_name("stability_config.yaml").read_text())
+    assert (record["format"], list(record["algorithm"])) == (1, ["ula"])
     assert "Running stage" not in repro(project)
 
     (project / "conf/algorithm/mine.yaml").write_text("label: =50% $x_1\ntaming: g / hypot(1, h * norm(g))\n")

@@ -65,6 +65,10 @@ class Plan:
             raise InputError(f"{config.source} has nothing to run. Give it `targets` and `algorithms`.")
         return cls(config, cells)
 
+    @property
+    def configs(self) -> list[Config]:
+        return [self.config, *(config for cell in self.cells for config in cell.configs.values())]
+
     def to_json(self) -> str:
         """A text that changes whenever a result would. It holds no path, and so only built-in configs."""
         cells = [

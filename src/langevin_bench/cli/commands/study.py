@@ -60,8 +60,8 @@ def run_study(config: Config, planner: Planner, executor: Executor, out: Path) -
     tables = study.tables(gather(plan.cells, cache))
     files = table_files(config.name, study.kind, tables)
     files |= figure_files(config.name, study.kind, files)
-    used = [config, *(used for cell in plan.cells for used in cell.configs.values())]
-    folder.publish(files | {config_file: resolved_config(used, {"budget": planner.budget.model_dump()})})
+    record = resolved_config(plan.configs, {"budget": planner.budget.model_dump()})
+    folder.publish(files | {config_file: record})
 
     if tables.keys() - {"skipped"}:
         summary = study.summary(tables)
