@@ -11,10 +11,10 @@ from matplotlib.figure import Figure
 
 from langevin_bench.figures import style
 from langevin_bench.figures.render import Figures, Tables
-from langevin_bench.figures.scores import draw_exact, draw_floor, draw_scores, order_text
+from langevin_bench.figures.scores import draw_exact, draw_floor, draw_scores, order_text, select
 
 _MOST_CURVES = 6
-_LOWEST_SHOWN = 3e-7
+_LOWEST_SHOWN = 1e-8
 _HEADLINE = ("ula", "tamed_sgula", "tsula_smooth", "tsula_clip", "tsula_adaptive")
 _AXIS = r"$W_1(\pi_h, \pi)$: lines exact, points sampled"
 
@@ -30,9 +30,7 @@ def draw(tables: Tables) -> Figures:
 
 
 def _select(tables: Tables, **values: str) -> Tables:
-    return {
-        name: table[table[list(values)].eq(pd.Series(values)).all(axis=1)] for name, table in tables.items()
-    }
+    return {name: select(table, **values) for name, table in tables.items()}
 
 
 def _draw_curve(axes: Axes, curve: Tables, label: str, look: dict[str, Any]) -> str:
@@ -45,8 +43,8 @@ def _draw_curve(axes: Axes, curve: Tables, label: str, look: dict[str, Any]) -> 
         axes.plot([], [], color=look["color"], label=label)
     if len(exact) and (exact.value <= 3 * exact.error).all():
         return "no bias"
-    fits = [order_text(fit) for _, fit in curve["orders"].iterrows()] if "orders" in curve else []
-    return next(filter(None, fits), "no rate")
+    fits = curve["orders"].iterrows() if "orders" in curve else ()
+    return next(filter(None, (order_text(axes, fit) for _, fit in fits)), "no rate")
 
 
 def _by_target(tables: Tables, names: list[str]) -> Figure:

@@ -14,7 +14,7 @@ from langevin_bench.figures import style
 from langevin_bench.figures.render import Figures, Tables
 
 _LEAST, _MOST = 0.01, 1000
-_ROW_HEIGHT = 0.142
+_ROW_HEIGHT, _ROWS_A_PAGE = 0.142, 52
 _LONGEST_LABEL = 52
 _COLOURS = {"holds": style.BLUE, "violated": style.RED, "unresolved": style.ORANGE}
 _TICK: dict[str, Any] = {"marker": "|", "markersize": 6, "linestyle": "none"}
@@ -27,7 +27,17 @@ _STATIONARY: dict[str, Any] = {
 
 
 def draw(tables: Tables) -> Figures:
-    claims, points = tables["claims"], tables["points"]
+    """Topics stay whole, and go on to `page_2` and so on when a page is full."""
+    pages: list[list[pd.DataFrame]] = []
+    for _, topic in tables["claims"].groupby("topic", sort=False):
+        if not pages or sum(len(group) + 1 for group in [*pages[-1], topic]) > _ROWS_A_PAGE:
+            pages.append([])
+        pages[-1].append(topic)
+    for number, page in enumerate(pages, start=1):
+        yield "claims" if number == 1 else f"page_{number}", _page(pd.concat(page), tables["points"])
+
+
+def _page(claims: pd.DataFrame, points: pd.DataFrame) -> Figure:
     rows = len(claims) + claims.topic.nunique()
     figure = Figure(
         figsize=(style.TWO_COLUMNS, rows * _ROW_HEIGHT + 1), layout=ConstrainedLayoutEngine(w_pad=0.12)
@@ -58,7 +68,7 @@ def draw(tables: Tables) -> Figures:
         "Each point tested": Line2D([], [], color=style.GREY, **_TICK),
     }
     figure.legend(keys.values(), keys, loc="outside upper center", ncols=3)
-    yield "claims", figure
+    return figure
 
 
 def _draw_claim(axes: Axes, row: int, claim: pd.Series, points: pd.DataFrame) -> None:

@@ -6,6 +6,7 @@ from matplotlib.axes import Axes
 
 from langevin_bench.figures import style
 from langevin_bench.figures.render import Figures, Tables
+from langevin_bench.figures.scores import doubt_mark, select
 
 _ERRORS = {"w2": r"$W_2(\mu_k, \pi)$", "kl": r"$\mathrm{KL}(\mu_k \,\|\, \pi)$"}
 _BOUND_COLOURS = (style.BLUE, style.ORANGE, style.GREEN, style.PURPLE, style.RED, style.SKY)
@@ -25,22 +26,18 @@ def draw(tables: Tables) -> Figures:
         for row, (error, label) in enumerate(_ERRORS.items()):
             panel = axes[place // columns * len(_ERRORS) + row, place % columns]
             key = {"target": target, "algorithm": algorithm, "error": error}
-            fit = _select(tables["fits"], key).iloc[0]
-            _draw_error(panel, _select(run, key), fit)
-            for claim, bound in _select(bounds, key).groupby("claim", sort=False):
+            fit = select(tables["fits"], **key).iloc[0]
+            _draw_error(panel, select(run, **key), fit)
+            for claim, bound in select(bounds, **key).groupby("claim", sort=False):
                 _draw_bound(panel, bound, claims.index(claim), run.k[np.isfinite(run.k)].max())
             first = run.iloc[0]
             name = first.target_label.removesuffix(f", dim={first.dim}")
             title = f"{first.algorithm_label} on\n{name}, $d$ = {first.dim}\n"
             panel.set(visible=True, ylabel=label if place % columns == 0 else "")
-            panel.set_title(("" if row else title) + _rate(fit))
+            panel.set_title(("" if row else title) + _rate(panel, fit))
             panel.set_xlabel(f"Iteration $k$, at $h$ = {first.step_size:g}" if row else "")
     style.legend_above(figure, columns=2)
     yield "convergence", figure
-
-
-def _select(table: pd.DataFrame, key: dict[str, str]) -> pd.DataFrame:
-    return table[(table[list(key)] == pd.Series(key)).all(axis=1)]
 
 
 def _draw_error(panel: Axes, curve: pd.DataFrame, fit: pd.Series) -> None:
@@ -57,10 +54,10 @@ def _draw_error(panel: Axes, curve: pd.DataFrame, fit: pd.Series) -> None:
         panel.plot(curve.k, curve.fitted, color=style.GREY, linewidth=0.8, label=model)
 
 
-def _rate(fit: pd.Series) -> str:
+def _rate(panel: Axes, fit: pd.Series) -> str:
     if pd.isna(fit.rate):
         return "No rate fits"
-    return f"$c$ = {fit.rate:.2f} [{fit.rate_low:.2f}, {fit.rate_high:.2f}]"
+    return f"$c$ = {fit.rate:.2f} [{fit.rate_low:.2f}, {fit.rate_high:.2f}]{doubt_mark(panel, fit)}"
 
 
 def _draw_bound(panel: Axes, bound: pd.DataFrame, index: int, last: float) -> None:

@@ -25,7 +25,7 @@ def _growth(table: pd.DataFrame, fits: pd.DataFrame) -> Figure:
         for _, fit in own.iterrows():
             curve = table[(table.family == family) & (table.algorithm == fit.algorithm)]
             draw_exact(axes, curve, "dim", label=fit.algorithm_label, **style.look(fit.algorithm))
-        texts = [order_text(fit) or "no rate" for _, fit in own.iterrows()]
+        texts = [order_text(axes, fit) or "no rate" for _, fit in own.iterrows()]
         texts = [text if fit > 1 else "no exact law" for text, fit in zip(texts, own.points, strict=True)]
         axes.legend(
             [line for line in axes.lines if line.get_gid() != "key"],
@@ -62,7 +62,7 @@ def _moments(table: pd.DataFrame) -> Figure:
                 panel.errorbar(places, moment, 2 * curve.stderr, linewidth=0.7, **look)
                 panel.plot([], [], label=curve.algorithm_label.iloc[0], **look)
                 mark_failures(panel, places[failed], look["color"])
-    figure.supxlabel("Step size $h$")
+    figure.supxlabel("Step size $h$; the algorithms are shifted sideways to keep them apart")
     style.legend_above(figure, 4)
     return figure
 
@@ -72,7 +72,9 @@ def _coupling(table: pd.DataFrame) -> Figure:
     for name, curve in table.groupby("algorithm", sort=False):
         look = style.look(name)
         gaps.errorbar(curve.step_size, curve.gap, 2 * curve.stderr, elinewidth=0.7, **look)
-        label = f"{curve.algorithm_label.iloc[0]}: order {order_text(curve.iloc[0]) or 'unknown'}"
+        label = (
+            f"{curve.algorithm_label.iloc[0]}: gap of order {order_text(gaps, curve.iloc[0]) or 'unknown'}"
+        )
         biases.plot(curve.step_size, curve.exact_w2_to_target, label=label, **look)
         mark_failures(gaps, curve.step_size[curve.diverged_share > 0], look["color"])
     gaps.set(title="Coupling $h$ with $h/2$", ylabel="Root-mean-square gap")

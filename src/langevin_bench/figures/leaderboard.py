@@ -15,7 +15,6 @@ _YARDSTICKS = {"yardstick/nuts": "*", "yardstick/annealing": "s"}
 _HEADLINE = ("ula", "tamed_sgula", "tsula_smooth", "mala", *_YARDSTICKS)
 _COLUMNS, _ROW_HEIGHT, _LONGEST_LABEL = 6, 0.175, 26
 _ARROW: dict[str, Any] = {"marker": r"$\rightarrow$", "markersize": 7, "markeredgewidth": 0.3}
-_KEY: dict[str, Any] = {"color": style.GREY, "linestyle": "", "gid": "key"}
 
 
 def draw(tables: Tables) -> Figures:
@@ -33,7 +32,7 @@ def _look(algorithm: str) -> dict[str, Any]:
 
 
 def _is_own(algorithm: str) -> bool:
-    return _look(algorithm)["color"] == style.SKY
+    return algorithm not in _YARDSTICKS and style.is_own(algorithm)
 
 
 def _short(label: str) -> str:
@@ -92,10 +91,10 @@ def _draw_entry(axes: Axes, place: int, row: Any, top: float) -> None:
     elif row.status == "failed":
         lost = row.diverged_share + row.stuck_share
         note, look = f"{lost:.0%}" if lost >= 0.01 else "<1%", look | {"marker": "x"}
-        axes.plot([], [], marker="x", label="Share diverged or stuck", **_KEY)
+        axes.plot([], [], marker="x", label="Share diverged or stuck", **style.KEY)
     if row.error > top:
         axes.plot(top / 1.1, place, color=look["color"], **_ARROW)
-        axes.plot([], [], label="Off the scale", **_ARROW, **_KEY)
+        axes.plot([], [], label="Off the scale", **_ARROW, **style.KEY)
     else:
         axes.plot([row.low, min(row.high, top)], [place, place], color=look["color"], linewidth=0.9)
         axes.plot(row.error, place, markersize=3, **look)

@@ -8,7 +8,10 @@ from matplotlib.axes import Axes
 
 from langevin_bench.figures import style
 
-_KEY: dict[str, Any] = {"color": style.GREY, "linestyle": "", "gid": "key"}
+
+def select(table: pd.DataFrame, **values: Any) -> pd.DataFrame:
+    """The rows that have these values."""
+    return table[table[list(values)].eq(pd.Series(values)).all(axis=1)]
 
 
 def draw_floor(axes: Axes, rows: pd.DataFrame) -> None:
@@ -35,7 +38,7 @@ def draw_scores(
     left_out = sound.left_out.notna() if "left_out" in sound else sound.at_floor | ~sound.settled
     if len(hollow := sound[left_out]):
         axes.plot(hollow[x], hollow["mean"], linestyle="", markerfacecolor="white", zorder=3, **look)
-        axes.plot([], [], marker="o", markerfacecolor="white", label="Near the floor or unmixed", **_KEY)
+        axes.plot([], [], marker="o", markerfacecolor="white", label="Near the floor or unmixed", **style.KEY)
     mark_failures(axes, rows[x][failed], look["color"])
 
 
@@ -43,7 +46,7 @@ def mark_failures(axes: Axes, positions: pd.Series, colour: str) -> None:
     if len(positions):
         top: dict[str, Any] = {"transform": axes.get_xaxis_transform(), "clip_on": False, "linestyle": ""}
         axes.plot(positions, [0.98] * len(positions), marker="x", color=colour, **top)
-        axes.plot([], [], marker="x", label="Chains diverged or stuck", **_KEY)
+        axes.plot([], [], marker="x", label="Chains diverged or stuck", **style.KEY)
 
 
 def draw_exact(axes: Axes, rows: pd.DataFrame, x: str, **look: Any) -> None:
@@ -57,11 +60,22 @@ def draw_exact(axes: Axes, rows: pd.DataFrame, x: str, **look: Any) -> None:
         axes.plot([], [], label="Conditional on survival", color=style.GREY, linestyle="--", gid="key")
 
 
-def order_text(fit: pd.Series) -> str:
+def doubt_mark(axes: Axes, fit: pd.Series) -> str:
+    """A dagger for a fit whose `note` is a warning, which the legend then explains."""
+    if pd.isna(fit.note):
+        return ""
+    axes.plot(
+        [], [], marker=r"$\dagger$", markersize=7, mew=0, label="Doubtful fit: see its note", **style.KEY
+    )
+    return "\N{DAGGER}"
+
+
+def order_text(axes: Axes, fit: pd.Series) -> str:
     """A row of fitted orders as `1.00 [0.98, 1.02]`, or an empty text if there is no rate."""
     if np.isnan(fit.order):
         return ""
     order, low, high = (
         f"{round(value, 2) + 0:.2f}".replace("inf", "∞") for value in (fit.order, fit.low, fit.high)
     )
-    return (order if low == high else f"{order} [{low}, {high}]").replace("-", "\N{MINUS SIGN}")
+    text = order if low == high else f"{order} [{low}, {high}]"
+    return text.replace("-", "\N{MINUS SIGN}") + doubt_mark(axes, fit)

@@ -20,6 +20,8 @@ BLUE, ORANGE, GREEN, RED, PURPLE, SKY, BLACK = PALETTE = (
     *("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#222222"),
 )
 GREY, FLOOR = "#777777", "#DDDDDD"
+KEY: dict[str, Any] = {"color": GREY, "linestyle": "", "gid": "key"}
+"""The look of a legend entry that explains a mark."""
 
 # The colour is the family and the marker the member, so that a figure still reads in grey.
 _LOOKS = {
@@ -30,7 +32,10 @@ _LOOKS = {
     ORANGE: ("myula", "skrock"),
     PURPLE: ("prox_gradient", "psgla"),
 }
-_MARKERS = {BLACK: "oP<o*X", BLUE: "sDph", RED: "^vX", GREEN: "d>*H8", ORANGE: "<p", PURPLE: "P>"}
+_MARKERS = {BLACK: "oP<o*h", BLUE: "sDph", RED: "^vp", GREEN: "d>*H8", ORANGE: "<p", PURPLE: "P>"}
+_BUILT_IN = [name for names in _LOOKS.values() for name in names]
+# Sky blue, then Tol's indigo, wine and olive, and a brown. Their number is coprime to that of the markers.
+_OWN_COLOURS = (SKY, "#332288", "#882255", "#999933", "#8C510A")
 _OWN_MARKERS = "osD^vPX*ph<>"
 
 _SETTINGS = {
@@ -59,17 +64,24 @@ def paper_style() -> Iterator[None]:
 
 
 def look(algorithm: str) -> dict[str, Any]:
-    """The colour and marker of an algorithm, the same in every figure. A user's own are sky blue."""
+    """The colour and marker of an algorithm, the same in every figure. A user's own go by their name."""
     for colour, names in _LOOKS.items():
         if algorithm in names:
             return {"color": colour, "marker": _MARKERS[colour][names.index(algorithm)]}
-    return {"color": SKY, "marker": _OWN_MARKERS[zlib.crc32(algorithm.encode()) % len(_OWN_MARKERS)]}
+    number = zlib.crc32(algorithm.encode())
+    return {
+        "color": _OWN_COLOURS[number % len(_OWN_COLOURS)],
+        "marker": _OWN_MARKERS[number % len(_OWN_MARKERS)],
+    }
+
+
+def is_own(algorithm: str) -> bool:
+    return algorithm not in _BUILT_IN
 
 
 def family_order(algorithm: str) -> tuple[int, str]:
     """A sort key that keeps families together, with a user's own last."""
-    known = [name for names in _LOOKS.values() for name in names]
-    return known.index(algorithm) if algorithm in known else len(known), algorithm
+    return len(_BUILT_IN) if is_own(algorithm) else _BUILT_IN.index(algorithm), algorithm
 
 
 def panels(
