@@ -11,18 +11,20 @@ figures:
       moves, while the tamed chain walks in.
   stability:
     caption: >-
-      Where chains diverge or stick. Unadjusted steps blow up from far away, Metropolis turns that into standing still,
-      and taming by the step does neither. A clear cell says only that no chain failed, not that they mixed.
+      Where chains diverge or stick. Untamed steps blow up from far away, and Metropolis turns that into standing still.
+      An unadjusted chain that is tamed by the step does neither. A clear cell says only that no chain failed, not that they mixed.
   bias:
     caption: >-
       Taming that scales with the step converges: the order of tamed SGULA's bias on the double well is
       {tamed_sgula_order}. The controls do not: `tsula_smooth` is still {tsula_smooth_w1} away at the smallest step.
-      Sampling cannot see below its noise floor, and the exact laws can.
+      Sampling cannot see below its noise floor, and the exact laws can. A dotted line joins sampled points where there
+      is no exact law. A dagger marks a doubtful order, and the `note` in `bias_orders.csv` says why.
   bias_algorithms:
     table: bias_orders
     caption: >-
       The same for every algorithm. Leimkuhler-Matthews has order {leimkuhler_matthews_order} on the smooth well, and
-      {leimkuhler_matthews_kinked_order} with a kink.
+      between {leimkuhler_matthews_kinked_low} and {leimkuhler_matthews_kinked_high} with a kink. A dagger marks a doubtful
+      order, and the table's `note` says why.
   bias_taming:
     caption: >-
       The bias against the constant c in 1 + c h |g|. Strong taming widens the law. Very weak taming lets a chain fall
@@ -34,21 +36,29 @@ figures:
   dimension:
     caption: >-
       The stationary bias against the dimension. On a Gaussian it grows with order {ula_order_in_dim} for ULA and for
-      taming each coordinate, and {tamed_sgula_order_in_dim} for taming by the norm.
+      taming each coordinate, and {tamed_sgula_order_in_dim} for taming by the norm. A dagger marks local slopes
+      that have not settled.
   dimension_moments:
     caption: >-
       The double-well experiment of Brosse et al., with shorter chains. At the smallest step the moments are near their
-      published values. At the largest the tamed chains are stable and far off.
+      published values. At the largest the tamed chains are stable and far off. All algorithms take the same steps,
+      and their points are shifted sideways to keep them apart.
   dimension_coupling:
     caption: >-
       Coupling h with h/2 gives every scheme an order near 1, the control included, which converges to the wrong law.
       So coupling never sets a verdict on bias.
   convergence:
-    caption: The exact error against the iteration, under each theorem's bound, with a fit of contraction plus a floor.
+    caption: >-
+      The exact error against the iteration, under each theorem's bound, with a fit of contraction plus a floor. A dagger
+      marks a fit that misses some point, by the factor in `convergence_fits.csv`. Bounds on the square of W2 are drawn
+      as their roots.
   claims:
     caption: >-
-      The ledger as slack: {claims_that_hold} claims hold and {claims_violated} are violated. The table is at the foot of
-      this page.
+      The ledger as slack: {claims_that_hold} claims hold and {claims_violated} are violated, which leaves
+      {claims_undecided} undecided. The table is at the foot of this page.
+  claims_page_2:
+    table: claims
+    caption: The ledger, continued.
   moreau:
     caption: >-
       MYULA's error, split into the smoothing bias and the discretisation error, under the bounds on each. No bound
@@ -60,8 +70,8 @@ figures:
     caption: The active trace stays under its bound as the smoothing falls, while the worst case grows without limit.
   active_trace_cost:
     caption: >-
-      The steps that MYULA needs for an accuracy. For l1 their exponent is {myula_cost_exponent}, beside the two that
-      the bounds promise.
+      The steps that MYULA needs for an accuracy. For l1 their exponent is {myula_cost_exponent}, which is less than
+      either bound promises.
   sparse:
     caption: >-
       Error against gradient calls on the real data. The three one-gradient samplers coincide, and SK-ROCK's long steps
@@ -70,7 +80,7 @@ figures:
     caption: Intervals and support recovery in sparse regression, over the weight of the penalty.
   sparse_support:
     caption: >-
-      The support size along a chain. Tracking it saves much work only at weights where the chain's spread is already wrong.
+      The support size along a chain. Tracking it saves most of the work only where the chain's spread is already wrong.
   ess_bounds:
     caption: The effective sample size of annealing's weights, exact and measured, over each of its lower bounds.
   ess_bounds_folklore:
@@ -96,11 +106,16 @@ figures:
   annealing_modes:
     caption: Annealing finds the weight of each mode. Plain chains of the same cost keep the weights of their starts.
   evidence:
-    caption: log Z with the default settings, against the truth. A run that cannot be believed says so itself.
+    caption: >-
+      log Z with the default settings, against the truth. The funnel is flagged by its weights alone. The missed mode of
+      Neal's bimodal target leaves the weights looking sound: only the truth or a reverse run, which needs reference
+      draws, shows it.
   leaderboard:
-    caption: Every algorithm at one budget of oracle calls, tuning included. The table is at the foot of this page.
+    caption: >-
+      Every algorithm at one budget of oracle calls, tuning included. Steps are tuned against the reference, which the two
+      yardsticks never see, so this flatters unadjusted chains. The table is at the foot of this page.
   leaderboard_cost:
-    caption: The error against the cost of the scored run.
+    caption: The error against the cost of the scored run, without its tuning. Annealing needs little tuning, so its run is longer.
 
 documents: [claims/claims.md, leaderboard/leaderboard.md]
 
@@ -113,10 +128,12 @@ metrics:
     table: bias/bias_orders
     where: target == 'double_well' and algorithm == 'leimkuhler_matthews' and metric == 'w1' and method == 'exact'
     column: order
-  leimkuhler_matthews_kinked_order:
+  leimkuhler_matthews_kinked_order: &kinked
     table: bias/bias_orders
     where: target == 'double_well_l1' and algorithm == 'leimkuhler_matthews' and metric == 'w1' and method == 'exact'
     column: order
+  leimkuhler_matthews_kinked_low: {<<: *kinked, column: low}
+  leimkuhler_matthews_kinked_high: {<<: *kinked, column: high}
   tsula_smooth_w1:
     table: bias/bias_exact
     where: target == 'double_well' and algorithm == 'tsula_smooth' and metric == 'w1' and step_size == step_size.min()

@@ -38,7 +38,7 @@ def headline(table: str, column: str, where: str | None = None, take: str = "ite
 
 def study_section(study: str, captions: dict[str, Any], numbers: dict[str, str]) -> Iterator[str]:
     yield f"## {markdown_text(study)}"
-    yield f"{markdown_text(compose('study', study).values.get('description', ''))}."
+    yield markdown_text(compose("study", study).values.get("description", "")).removesuffix(".") + "."
     yield f"Remake it with `dvc repro figures@{study}`, or `langevin-bench study {study} --out results`."
     place = {stem: index for index, stem in enumerate(captions)}
     for figure in sorted(
