@@ -19,7 +19,7 @@ from langevin_bench.kernels import Algorithm
 from langevin_bench.targets import Target
 
 if TYPE_CHECKING:
-    from langevin_bench.experiments.verification import Verification
+    from langevin_bench.experiments.verdicts.verification import Verification
 
 
 def load_target(name: str, config_dir: PathLike | None = None, **overrides: Any) -> Target:
@@ -89,7 +89,7 @@ def verify(
 
     The result has `.verdict`, `.slack`, a `.report` in words, and the table `.points`.
     """
-    from langevin_bench.experiments.verification import verify_claim
+    from langevin_bench.experiments.verdicts.verification import verify_claim
 
     sizes = validate(Budget, compose("budget", budget, config_dir=config_dir))
     planner = Planner(sizes, None if config_dir is None else Path(config_dir))

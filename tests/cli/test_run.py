@@ -8,7 +8,7 @@ import yaml
 
 from langevin_bench.cli import main
 from langevin_bench.cli.overrides import parse_settings
-from langevin_bench.experiments import run_length
+from langevin_bench.experiments.appraisal import run_length
 from langevin_bench.output.tables import from_csv
 
 NORMAL = "target=gaussian target.dim=1"
@@ -188,7 +188,7 @@ def test_column_names_in_settings_stay_text(word, values):
 )
 def test_bad_input_is_refused_before_any_work(words, cause, tmp_path, capsys, monkeypatch):
     monkeypatch.delattr("langevin_bench.sampling.chains.Batch.run")
-    monkeypatch.delattr("langevin_bench.experiments.yardstick.reference")
+    monkeypatch.delattr("langevin_bench.experiments.appraisal.yardstick.reference")
     assert run(words, tmp_path / "results") == 2
     message = capsys.readouterr().err
     assert cause in message

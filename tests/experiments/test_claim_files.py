@@ -9,8 +9,8 @@ from langevin_bench.claims import judge
 from langevin_bench.config.budget import Budget
 from langevin_bench.config.compose import available, compose, validate
 from langevin_bench.config.study import Planner
-from langevin_bench.experiments.ledger import measured_claims
-from langevin_bench.experiments.verification import measure_claim
+from langevin_bench.experiments.verdicts.ledger import measured_claims
+from langevin_bench.experiments.verdicts.verification import measure_claim
 from langevin_bench.formula import Formula
 
 CLAIMS = {name: compose("claim", name) for name in available("claim")}

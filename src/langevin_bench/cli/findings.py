@@ -16,9 +16,9 @@ from langevin_bench.errors import InputError, suggestion
 from langevin_bench.output.folder import OutputFolder
 
 if TYPE_CHECKING:
-    from langevin_bench.experiments.assessment import Case
+    from langevin_bench.experiments.appraisal.assessment import Case
+    from langevin_bench.experiments.appraisal.yardstick import Yardstick
     from langevin_bench.experiments.cell import Tables
-    from langevin_bench.experiments.yardstick import Yardstick
 
 _DIGITS = 10
 _FIGURES = ("marginals", "traces", "autocorrelation", "intervals", "checkpoints")
@@ -101,7 +101,7 @@ class Findings:
         return cls(command, folder, layout)
 
     def add(self, case: "Case") -> None:
-        from langevin_bench.experiments.diagnosis import HEADLINES
+        from langevin_bench.experiments.appraisal.diagnosis import HEADLINES
 
         headline = f"{case.names['label']}: {HEADLINES[case.diagnosis.verdict]}."
         self.record(case.yardstick, headline, case.diagnosis.lines, case.tables)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from langevin_bench.errors import InputError, suggestion
-from langevin_bench.experiments.draws import table_model
+from langevin_bench.experiments.appraisal.draws import table_model
 from langevin_bench.targets import Target
 
 # theta[1], theta.1, theta_1 and theta1 all name one entry of theta.

@@ -4,7 +4,7 @@ import io
 from collections.abc import Mapping
 from typing import Any
 
-from langevin_bench.experiments.draws import Draws, table_model
+from langevin_bench.experiments.appraisal.draws import Draws, table_model
 from langevin_bench.experiments.provenance import FORMAT_VERSION
 from langevin_bench.targets import Target
 

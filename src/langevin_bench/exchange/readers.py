@@ -15,7 +15,7 @@ from langevin_bench.config.table_numbers import is_number
 from langevin_bench.errors import InputError
 from langevin_bench.exchange.columns import match_columns
 from langevin_bench.exchange.netcdf import GROUP, LIBRARY
-from langevin_bench.experiments.draws import LEAST_DRAWS, Draws
+from langevin_bench.experiments.appraisal.draws import LEAST_DRAWS, Draws
 from langevin_bench.targets import Target
 
 Columns = Sequence[str] | None

@@ -50,7 +50,7 @@ def main(arguments: argparse.Namespace) -> None:
 
     import pandas as pd
 
-    from langevin_bench.experiments.anneal import AnnealSweep
+    from langevin_bench.experiments.appraisal.anneal import AnnealSweep
 
     sweep, resolved = AnnealSweep.of(targets, algorithms, schedules, variants), []
     for report in sweep.reports():

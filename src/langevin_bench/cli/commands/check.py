@@ -78,8 +78,8 @@ def _outcomes(
     """Everything is built first, so that bad input is refused before any work."""
     from langevin_bench.checks import Outcome, check_algorithm, check_target
     from langevin_bench.experiments.cell import build
-    from langevin_bench.experiments.claim import claim_cells
     from langevin_bench.experiments.study import Plan
+    from langevin_bench.experiments.verdicts.claim import claim_cells
 
     targets, algorithms = ([(c, build(c)) for c in configs[group]] for group in ("target", "algorithm"))
     plans = [(config, list(claim_cells(config, planner))) for config in configs["claim"]]

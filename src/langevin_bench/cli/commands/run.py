@@ -28,7 +28,7 @@ def main(arguments: argparse.Namespace) -> None:
     import pandas as pd
 
     from langevin_bench.exchange.netcdf import to_netcdf
-    from langevin_bench.experiments.run import Sweep
+    from langevin_bench.experiments.appraisal.run import Sweep
 
     sweep, saved, resolved = Sweep.of(targets, algorithms, settings), {}, []
     for number, case in enumerate(sweep.cases()):

@@ -24,10 +24,10 @@ def main(arguments: argparse.Namespace) -> None:
 
     from langevin_bench.config.target import build_target
     from langevin_bench.exchange.readers import read_draws
-    from langevin_bench.experiments.assessment import assess, plotted_coordinates
-    from langevin_bench.experiments.draw_scale import standardised
-    from langevin_bench.experiments.draws import table_model
-    from langevin_bench.experiments.yardstick import Yardstick
+    from langevin_bench.experiments.appraisal.assessment import assess, plotted_coordinates
+    from langevin_bench.experiments.appraisal.draw_scale import standardised
+    from langevin_bench.experiments.appraisal.draws import table_model
+    from langevin_bench.experiments.appraisal.yardstick import Yardstick
 
     targets = list(map(build_target, configs))
     readings = [read_draws(paths, target, settings.columns) for target in targets]

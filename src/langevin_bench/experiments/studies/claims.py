@@ -7,9 +7,9 @@ import pandas as pd
 
 from langevin_bench.config.study import Choice, Planner
 from langevin_bench.experiments.cell import Cell, Tables
-from langevin_bench.experiments.claim import claim_cells
-from langevin_bench.experiments.ledger import ledger
 from langevin_bench.experiments.study import Study
+from langevin_bench.experiments.verdicts.claim import claim_cells
+from langevin_bench.experiments.verdicts.ledger import ledger
 
 
 class Kind(Study):

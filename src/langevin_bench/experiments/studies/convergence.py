@@ -17,11 +17,11 @@ from langevin_bench.config.compose import Schema, validate
 from langevin_bench.config.study import Choice, Count, Planner, Positive
 from langevin_bench.errors import InputError
 from langevin_bench.experiments.cell import Cell, Tables
-from langevin_bench.experiments.claim import claim_cells
-from langevin_bench.experiments.ledger import ledger
 from langevin_bench.experiments.quantities import Case
 from langevin_bench.experiments.quantities.chain_law import CHAIN_SETTINGS, read_chain
 from langevin_bench.experiments.study import Study
+from langevin_bench.experiments.verdicts.claim import claim_cells
+from langevin_bench.experiments.verdicts.ledger import ledger
 from langevin_bench.kernels import Algorithm
 from langevin_bench.metrics import fit_contraction
 from langevin_bench.targets import Target

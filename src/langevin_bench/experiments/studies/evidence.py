@@ -11,7 +11,7 @@ from langevin_bench.annealing import Schedule, anneal_batch
 from langevin_bench.annealing.weights import log_mean, normalised, pareto_k, relative_error
 from langevin_bench.config.study import Choice, Planner
 from langevin_bench.estimate import Estimate
-from langevin_bench.experiments.anneal_report import summary_row
+from langevin_bench.experiments.appraisal.anneal_report import summary_row
 from langevin_bench.experiments.cell import Cell, Tables
 from langevin_bench.experiments.study import Study
 from langevin_bench.kernels import Algorithm

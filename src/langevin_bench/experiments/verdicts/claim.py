@@ -16,11 +16,11 @@ from langevin_bench.config.claim_names import CONSTANTS
 from langevin_bench.config.compose import Config, validate
 from langevin_bench.config.study import Planner, variant
 from langevin_bench.errors import InputError, suggestion
-from langevin_bench.experiments.case import measure_case
 from langevin_bench.experiments.cell import Cell, Tables, build
-from langevin_bench.experiments.declared import CHECKED, check_declared
 from langevin_bench.experiments.provenance import code_digest
 from langevin_bench.experiments.quantities import Quantity, quantities
+from langevin_bench.experiments.verdicts.case import measure_case
+from langevin_bench.experiments.verdicts.declared import CHECKED, check_declared
 from langevin_bench.formula import Formula
 from langevin_bench.laws.exact import read_start
 

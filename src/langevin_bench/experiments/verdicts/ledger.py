@@ -12,7 +12,7 @@ from langevin_bench.claims import Judgement, Point, judge
 from langevin_bench.claims.comparison import Outcome
 from langevin_bench.config.claim import ClaimSchema
 from langevin_bench.experiments.cell import Tables
-from langevin_bench.experiments.claim import Claim
+from langevin_bench.experiments.verdicts.claim import Claim
 
 
 def measured_claims(measured: Tables) -> Iterator[tuple[str, Claim, list[Point]]]:

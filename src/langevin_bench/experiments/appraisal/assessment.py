@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from langevin_bench import metrics
+from langevin_bench.experiments.appraisal.diagnosis import Diagnosis, Offer, diagnose
+from langevin_bench.experiments.appraisal.draws import Draws, table_model
+from langevin_bench.experiments.appraisal.yardstick import Yardstick
 from langevin_bench.experiments.cell import Tables, lead_with
-from langevin_bench.experiments.diagnosis import Diagnosis, Offer, diagnose
-from langevin_bench.experiments.draws import Draws, table_model
 from langevin_bench.experiments.marginals import beside_reference, describe_draws
-from langevin_bench.experiments.yardstick import Yardstick
 from langevin_bench.references import Reference
 
 _BINS = 40

@@ -7,8 +7,8 @@ import pandas as pd
 from langevin_bench.config.compose import Config
 from langevin_bench.config.study import Planner
 from langevin_bench.experiments.cell import Tables, join, lead_with
-from langevin_bench.experiments.claim import claim_cells
-from langevin_bench.experiments.ledger import ledger
+from langevin_bench.experiments.verdicts.claim import claim_cells
+from langevin_bench.experiments.verdicts.ledger import ledger
 
 
 @dataclass(frozen=True)

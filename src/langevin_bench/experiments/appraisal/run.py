@@ -13,10 +13,10 @@ from langevin_bench.config.compose import Config, compose
 from langevin_bench.config.run import RunSettings
 from langevin_bench.config.target import build_target
 from langevin_bench.errors import UnsupportedError
-from langevin_bench.experiments.assessment import Case, assess, plotted_coordinates
-from langevin_bench.experiments.draws import Draws
-from langevin_bench.experiments.run_length import Length, LengthRule
-from langevin_bench.experiments.yardstick import Yardstick
+from langevin_bench.experiments.appraisal.assessment import Case, assess, plotted_coordinates
+from langevin_bench.experiments.appraisal.draws import Draws
+from langevin_bench.experiments.appraisal.run_length import Length, LengthRule
+from langevin_bench.experiments.appraisal.yardstick import Yardstick
 from langevin_bench.kernels import Algorithm
 from langevin_bench.sampling import Batch, Run, prepare
 from langevin_bench.sampling.tiles import require_memory

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from langevin_bench.errors import InputError
-from langevin_bench.experiments.draws import Draws, table_model
+from langevin_bench.experiments.appraisal.draws import Draws, table_model
+from langevin_bench.experiments.appraisal.yardstick import Yardstick
 from langevin_bench.experiments.truth import reference_sd
-from langevin_bench.experiments.yardstick import Yardstick
 from langevin_bench.references import Reference
 from langevin_bench.targets.data_model import DataModel
 

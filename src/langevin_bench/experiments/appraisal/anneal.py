@@ -12,9 +12,9 @@ from langevin_bench.config.annealing import build_schedule
 from langevin_bench.config.compose import Config
 from langevin_bench.config.run import AnnealSettings
 from langevin_bench.config.target import build_target
-from langevin_bench.experiments.anneal_report import Report, report
-from langevin_bench.experiments.run import Skips, default_algorithm
-from langevin_bench.experiments.yardstick import Yardstick, has_quick_reference
+from langevin_bench.experiments.appraisal.anneal_report import Report, report
+from langevin_bench.experiments.appraisal.run import Skips, default_algorithm
+from langevin_bench.experiments.appraisal.yardstick import Yardstick, has_quick_reference
 from langevin_bench.kernels import Algorithm
 from langevin_bench.precision import in_float64
 from langevin_bench.references import Reference

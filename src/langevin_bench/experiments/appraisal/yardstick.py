@@ -10,7 +10,7 @@ import pandas as pd
 from langevin_bench import metrics
 from langevin_bench.annealing.weights import weight_ess
 from langevin_bench.errors import InputError
-from langevin_bench.experiments.draws import Draws
+from langevin_bench.experiments.appraisal.draws import Draws
 from langevin_bench.experiments.truth import reference_sd
 from langevin_bench.precision import in_float64
 from langevin_bench.progress import progress_bar

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from langevin_bench import metrics
 from langevin_bench.config.run import RunSettings
 from langevin_bench.errors import InputError
-from langevin_bench.experiments.diagnosis import RHAT_LIMIT
-from langevin_bench.experiments.draws import LEAST_DRAWS, Draws
+from langevin_bench.experiments.appraisal.diagnosis import RHAT_LIMIT
+from langevin_bench.experiments.appraisal.draws import LEAST_DRAWS, Draws
 from langevin_bench.kernels import Algorithm
 from langevin_bench.sampling.timeline import Timeline
 from langevin_bench.targets import Target

@@ -10,10 +10,10 @@ import pandas as pd
 
 from langevin_bench.annealing import Annealed
 from langevin_bench.estimate import Estimate
+from langevin_bench.experiments.appraisal.draws import table_model
+from langevin_bench.experiments.appraisal.yardstick import Yardstick
 from langevin_bench.experiments.cell import Tables, lead_with
-from langevin_bench.experiments.draws import table_model
 from langevin_bench.experiments.marginals import beside_reference
-from langevin_bench.experiments.yardstick import Yardstick
 from langevin_bench.references import Reference
 
 _BINS = 48
