@@ -102,6 +102,15 @@ def test_box_gaussian():
         assert stats.kstest(draws, known.cdf).pvalue > 1e-3
 
 
+@pytest.mark.parametrize(("dim", "lower", "upper"), [(1, 3.2, 3.21), (5, 2.0, 2.2), (3, -4.2, -4.1)])
+def test_a_narrow_box_away_from_the_origin(dim, lower, upper):
+    target = lb.load_target("box_gaussian", dim=dim, condition=1, penalty={"lower": lower, "upper": upper})
+    found = exact_reference(target, "inverse_cdf")
+    mass = np.sqrt(2 * np.pi) * (special.ndtr(upper) - special.ndtr(lower))
+    np.testing.assert_allclose(found.mean, stats.truncnorm(lower, upper).mean(), atol=1e-9)
+    assert found.log_z.value == pytest.approx(dim * np.log(mass), abs=1e-8)
+
+
 def test_mixture_l1():
     def side(centre, k):
         def integrand(x):

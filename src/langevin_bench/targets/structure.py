@@ -4,7 +4,9 @@ A form is accepted only if both U and its gradient have it, to near rounding, at
 the origin, the lowest point found and every landmark. Anything else is reported as having no form.
 """
 
+import contextlib
 import functools
+import sys
 import weakref
 from dataclasses import dataclass
 
@@ -13,7 +15,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from langevin_bench.errors import InputError
+from langevin_bench.errors import InputError, UnsupportedError
 from langevin_bench.numerics import in_batches
 from langevin_bench.precision import in_float64
 from langevin_bench.targets import probing
@@ -103,6 +105,10 @@ class Structure:
         generic = probing.probes(self.dim)
         candidates = np.concatenate([np.zeros((1, self.dim)), self.landmarks, levels, -levels, generic])
         values = self.values(candidates)
+        if not np.isfinite(values).any():  # A narrow constraint can lie between all of them.
+            with contextlib.suppress(UnsupportedError):
+                candidates = self._projected(candidates)
+                values = self.values(candidates)
         if not np.isfinite(values).any():
             raise InputError("The potential is infinite or NaN at every point tried. Check its formula.")
         return self.descend(candidates[np.argmin(np.where(np.isfinite(values), values, np.inf))])
@@ -192,6 +198,10 @@ class Structure:
             and _same_values(self.values(self.points), self.values(on_axis))
             and probing.is_equivariant(self.gradients, self.points)
         )
+
+    @in_float64
+    def _projected(self, points: np.ndarray) -> np.ndarray:
+        return np.array(jax.vmap(self.energy.prox, (0, None))(jnp.asarray(points), sys.float_info.min))
 
     def _adds_up(self, labels: np.ndarray) -> bool:
         """Whether U(x) + U(y) is unchanged when x and y swap blocks."""
