@@ -225,3 +225,9 @@ def test_kl_does_not_depend_on_where_the_target_stands(centre, sd):
     target = lb.Target(dim=1, smooth=lambda x: jnp.sum(((x - centre) / sd) ** 2) / 2)
     (law,) = on_a_grid(routes.by_coordinates, target, lb.load_algorithm("ula"), sd**2 / 2, [math.inf], 0, 0)
     assert law.kl() == pytest.approx((1 / 3 - math.log(4 / 3)) / 2, rel=1e-5)
+
+
+@pytest.mark.parametrize("p", [1, 2, 3, 5])
+def test_the_error_of_a_moment_has_its_units(p):
+    unit, wide = (target_law(lb.Target(1, lambda x, sd=sd: x @ x / (2 * sd**2))) for sd in (1.0, 1e3))
+    np.testing.assert_allclose(wide.moment_error(p), 1e3**p * unit.moment_error(p), rtol=1e-6)

@@ -111,9 +111,8 @@ class Law:
     def moment_error(self, p: int) -> np.ndarray:
         """The numerical error of `moment(p)`, (dim,)."""
         best, finest = self.moment(p), self.solutions[0]
-        size = (
-            np.abs(best) if p % 2 == 0 else np.sqrt(finest.moment(p - 1) * finest.moment(2) ** p) + abs(best)
-        )
+        # An odd moment may cancel to 0, so its rounding follows a bound on E |x|^p.
+        size = np.abs(best) + (np.sqrt(finest.moment(p - 1) * finest.moment(p + 1)) if p % 2 else 0)
         change = np.max([np.abs(other.moment(p) - best) for other in self.solutions], axis=0)
         return _SAFETY * change + finest.rounding * size
 
