@@ -1,5 +1,6 @@
 """Checks on the numbers that callers pass, with messages that name the argument."""
 
+import math
 import numbers
 from typing import Any
 
@@ -31,11 +32,21 @@ def positive_numbers(name: str, values: Any) -> np.ndarray:
     return array
 
 
-def whole_number(name: str, value: Any, least: int = 1, most: int = 2**31 - 2) -> int:
-    """An integer in a range. 1e6 counts as one."""
+def positive_number(name: str, value: Any) -> float:
+    """One number, finite and above 0."""
+    array = positive_numbers(name, value)
+    if np.ndim(value):
+        raise InputError(f"The {name} must be one number, not {value!r:.60}.")
+    return float(array[0])
+
+
+def whole_number(name: str, value: Any, least: int = 1, most: int | None = 2**31 - 2) -> int:
+    """An integer in a range, which has no upper end if `most` is None. 1e6 counts as one."""
     is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
-    if not (is_number and least <= value <= most and value == int(value)):
-        raise InputError(f"`{name}` must be a whole number from {least} to {most:,}, not {value!r}.")
+    in_range = is_number and least <= value < (math.inf if most is None else most + 1)
+    if not (in_range and value == int(value)):
+        span = f"of at least {least}" if most is None else f"from {least} to {most:,}"
+        raise InputError(f"`{name}` must be a whole number {span}, not {value!r}.")
     return int(value)
 
 

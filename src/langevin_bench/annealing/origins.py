@@ -13,6 +13,7 @@ from langevin_bench.arguments import positive_numbers, real_numbers
 from langevin_bench.errors import InputError, UnsupportedError
 from langevin_bench.numerics import Side
 from langevin_bench.references import has_exact_draws, reference
+from langevin_bench.sampling.starts import gaussian_start
 from langevin_bench.targets import Energy, Target
 from langevin_bench.targets.penalties.box import Box
 from langevin_bench.targets.potentials import Potential
@@ -54,11 +55,9 @@ def origin_of(start: Any, target: Target, keep_inside: bool) -> Origin:
         if start is not None:
             raise UnsupportedError("On a circle the start is uniform, or another target on that circle.")
         return _uniform(target.dim, target.period)
-    gaussian = start if start is not None else target.start or {"mean": 0, "sd": 1}
-    if not isinstance(gaussian, Mapping):
+    if not isinstance(start, Mapping | None):
         raise InputError("Annealing starts from a law: a Target, or a Gaussian such as {'mean': 0, 'sd': 2}.")
-    if set(gaussian) != {"mean", "sd"}:
-        raise InputError(f"A Gaussian start has the keys mean and sd, not {list(gaussian)}.")
+    gaussian = gaussian_start(start, target)
     mean, sd = real_numbers("start's mean", gaussian["mean"]), positive_numbers("start's sd", gaussian["sd"])
     if not {mean.shape, sd.shape} <= {(), (1,), (target.dim,)}:
         raise InputError(f"The start's mean and sd must each be one number, or {target.dim} of them.")

@@ -9,7 +9,7 @@ import jax.numpy as jnp
 from jax import Array, lax
 from numpy.polynomial import Chebyshev
 
-from langevin_bench.errors import InputError
+from langevin_bench.arguments import whole_number
 
 if TYPE_CHECKING:
     from langevin_bench.kernels.kernel import Kernel
@@ -156,8 +156,7 @@ class SKROCK(Integrator):
     damping: float = 0.05
 
     def __post_init__(self) -> None:
-        if not (isinstance(self.stages, int) and 2 <= self.stages <= 200):
-            raise InputError(f"stages must be a whole number from 2 to 200, not {self.stages!r}.")
+        object.__setattr__(self, "stages", whole_number("stages", self.stages, 2, 200))
 
     @property
     def gradients(self) -> int:
@@ -190,8 +189,7 @@ class Leapfrog(Integrator):
     uniforms = 1
 
     def __post_init__(self) -> None:
-        if not (isinstance(self.stages, int) and 1 <= self.stages <= 1000):
-            raise InputError(f"stages must be a whole number from 1 to 1000, not {self.stages!r}.")
+        object.__setattr__(self, "stages", whole_number("stages", self.stages, 1, 1000))
 
     @property
     def gradients(self) -> int:

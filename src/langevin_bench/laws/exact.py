@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from langevin_bench.arguments import positive_numbers, real_numbers, whole_number
+from langevin_bench.arguments import positive_number, positive_numbers, real_numbers, whole_number
 from langevin_bench.errors import InputError
 from langevin_bench.kernels import Algorithm, GaussianStep, Kernel
 from langevin_bench.kernels.algorithm import scheduled_steps
@@ -53,8 +53,7 @@ def exact_laws(
 ) -> list[Law]:
     """`exact_law` for each of `steps`, in order, for about the cost of the last. inf is stationarity."""
     require_kinds(target, algorithm)
-    if positive_numbers("step size", step_size).size != 1 or np.ndim(step_size):
-        raise InputError(f"`step_size` must be one number, not {step_size!r}.")
+    step_size = positive_number("step size", step_size)
     if not isinstance(steps, Iterable) or not (listed := list(steps)):
         raise InputError(f"`steps` must list one or more iterations, not {steps!r}.")
     counts = [math.inf if k in (None, math.inf) else whole_number("steps", k, 0, 2**53) for k in listed]

@@ -1,13 +1,12 @@
 """The model error = C (1 - c h)^k + floor, fitted over the iterations k."""
 
 import functools
-import numbers
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from langevin_bench.errors import InputError
+from langevin_bench.arguments import positive_number
 from langevin_bench.metrics.curves import (
     Exclusions,
     Interval,
@@ -62,8 +61,7 @@ def fit_contraction(
     spans the rate of the later iterations alone.
     """
     curve = as_curve(iterations, errors, excluded, "iterations")
-    if not isinstance(step_size, numbers.Real) or not 0 < step_size < np.inf:
-        raise InputError(f"step_size must be a positive, finite number, not {step_size!r}.")
+    step_size = positive_number("step_size", step_size)
     finite = np.where(np.isfinite(curve.errors), curve.errors, 0.0)
     lowest = leave_one_out(finite).min(axis=0) if finite.shape[1] > 1 else finite[:, 0]
     curve.leave_out(lowest <= 0, "floor")

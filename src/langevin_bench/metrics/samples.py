@@ -33,12 +33,6 @@ def as_floats(values: ArrayLike, name: str) -> Floats:
         raise InputError(f"{name} must be a rectangular array of real numbers.") from error
 
 
-def check_count(value: int, name: str, least: int) -> None:
-    """Refuse anything but a whole number of at least `least`."""
-    if not isinstance(value, int | np.integer) or value < least:
-        raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")
-
-
 def as_sample(values: ArrayLike, weights: ArrayLike | None, name: str) -> Sample:
     """Check one sample and normalise its weights. Points of weight 0 are dropped."""
     points = as_floats(values, name)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from langevin_bench.arguments import whole_number
 from langevin_bench.errors import InputError, suggestion
 from langevin_bench.metrics.line import random_directions
 from langevin_bench.metrics.measures import (
@@ -20,7 +21,7 @@ from langevin_bench.metrics.measures import (
     distance,
     moment_error,
 )
-from langevin_bench.metrics.samples import Floats, Sample, as_floats, as_sample, check_count, power_mean
+from langevin_bench.metrics.samples import Floats, Sample, as_floats, as_sample, power_mean
 from langevin_bench.metrics.scores import Scores, SeedScore, summarise
 
 
@@ -69,10 +70,10 @@ class Scorer:
         for metric in metrics:
             if metric not in METRICS:
                 raise InputError(f"Unknown metric '{metric}'. {suggestion(metric, METRICS)}")
-        check_count(exact_limit, "exact_limit", 0)
-        check_count(projections, "projections", 1)
-        check_count(replicates, "replicates", 8)
-        check_count(seed, "seed", 0)
+        self._exact_limit = whole_number("exact_limit", exact_limit, 0, None)
+        self._replicates = whole_number("replicates", replicates, 8)
+        self._seed = whole_number("seed", seed, 0, None)
+        projections = whole_number("projections", projections)
         self.metrics = tuple(dict.fromkeys(metrics))
         self._pool = as_sample(reference_draws, None, "The reference").points
         size, dim = self._pool.shape
@@ -82,9 +83,8 @@ class Scorer:
                 f"Coordinate {constant[0]} of the reference is constant: no relative error exists."
             )
         self._truth = None if moments is None else _as_moments(moments, dim)
-        self._exact_limit, self._replicates, self._seed = exact_limit, replicates, seed
-        self._directions = random_directions(projections, dim, seed) if dim > 1 else np.ones((1, 1))
-        self._order = np.random.default_rng([seed, 0]).permutation(size)
+        self._directions = random_directions(projections, dim, self._seed) if dim > 1 else np.ones((1, 1))
+        self._order = np.random.default_rng([self._seed, 0]).permutation(size)
         self._pool_moments = self._cloud(Sample(self._pool)).moments
         self._blocks: dict[int, list[Cloud]] = {}
         self._floors: dict[tuple[int, int, int], Floats] = {}

@@ -5,9 +5,10 @@ import numbers
 import numpy as np
 from numpy.typing import ArrayLike
 
+from langevin_bench.arguments import whole_number
 from langevin_bench.errors import InputError
 from langevin_bench.metrics.line import line_wasserstein, random_directions, sort_rows
-from langevin_bench.metrics.samples import Floats, Sample, as_pair, binary_scale, check_count, power_mean
+from langevin_bench.metrics.samples import Floats, Sample, as_pair, binary_scale, power_mean
 
 MAX_PAIRS = 5000**2
 """The largest cost matrix that exact transport takes on."""
@@ -50,8 +51,7 @@ def sliced_wasserstein(
     It is a lower bound on `wasserstein`, and a loose one: a shift of length s scores s / sqrt(dim) at p = 2.
     """
     _check_order(p)
-    check_count(projections, "projections", 1)
-    check_count(seed, "seed", 0)
+    projections, seed = whole_number("projections", projections), whole_number("seed", seed, 0, None)
     first, second = as_pair(x, y, x_weights, y_weights)
     dim = first.points.shape[1]
     directions = random_directions(projections, dim, seed) if dim > 1 else np.ones((1, 1))

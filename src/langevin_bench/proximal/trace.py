@@ -7,14 +7,15 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from langevin_bench.arguments import positive_numbers, whole_number
-from langevin_bench.errors import InputError, UnsupportedError
+from langevin_bench.arguments import positive_number, whole_number
+from langevin_bench.errors import UnsupportedError
 from langevin_bench.estimate import Estimate
 from langevin_bench.precision import in_float64
 from langevin_bench.proximal.averages import Integral, SmoothedDraws, integrate_coordinates
 from langevin_bench.proximal.flats import chance_of_flat, flat_intervals, penalised_part
 from langevin_bench.targets import Energy, Target
 from langevin_bench.targets.structure import structure
+from langevin_bench.targets.target import require_target
 
 _SIZE = 8192
 _NOISES_PER_DRAW = 16
@@ -33,7 +34,7 @@ def active_trace(
     is separable too, so is X, by quadrature, and `.stderr` is that quadrature's error. Otherwise X ranges
     over `size` reference draws, never over a chain of MYULA.
     """
-    lam, h = _checked_smoothing(target, smoothing), _one_number("step size", step_size)
+    lam, h = _checked_smoothing(target, smoothing), positive_number("step size", step_size)
     size, seed = whole_number("size", size, 2), whole_number("seed", seed, 0)
     penalty, count = penalised_part(target)
     if penalty is None or penalty.lipschitz(count) == 0:
@@ -94,17 +95,9 @@ def _by_quadrature(target: Target) -> bool:
     return flat_intervals(target.energy.penalty, 1.0) is not None and structure(target).separable is not None
 
 
-def _one_number(name: str, value: float) -> float:
-    numbers = positive_numbers(name, value)
-    if np.ndim(value):
-        raise InputError(f"The {name} must be one number, not {value!r:.60}.")
-    return float(numbers[0])
-
-
 def _checked_smoothing(target: Target, smoothing: float) -> float:
-    if not isinstance(target, Target):
-        raise InputError(f"The target must come from lb.load_target(name), not be {target!r:.60}.")
-    lam = _one_number("smoothing", smoothing)
+    require_target(target)
+    lam = positive_number("smoothing", smoothing)
     if (penalty := target.energy.penalty) is not None and not penalty.convex:
         raise UnsupportedError(
             f"The {penalty.kind} penalty is not convex, so it has no prox or active trace."

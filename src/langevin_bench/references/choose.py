@@ -1,11 +1,11 @@
 """The most exact method that a target allows."""
 
 import functools
-import numbers
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from langevin_bench.arguments import whole_number
 from langevin_bench.errors import InputError
 from langevin_bench.estimate import Estimate
 from langevin_bench.precision import in_float64
@@ -19,6 +19,7 @@ from langevin_bench.references.record import Certificate, DirectSampler, Moments
 from langevin_bench.references.truncated import TruncatedGibbs, find_boxed_gaussian, rejection_sampler
 from langevin_bench.targets import Target
 from langevin_bench.targets.structure import Structure, structure
+from langevin_bench.targets.target import require_target
 
 _MOST_NUMBERS = 10**9
 
@@ -60,11 +61,8 @@ def reference(target: Target, size: int = 4096, seed: int = 0) -> Reference:
     Look at `.certified` first: where only Markov chains serve and they fail their checks, `.certificate` says
     why, and the draws are withheld. A density that is found to have no finite integral raises InputError.
     """
-    if not isinstance(target, Target):
-        raise InputError(f"The target must come from lb.load_target(name), not be {target!r:.60}.")
-    for name, value, least in (("size", size, 2), ("seed", seed, 0)):
-        if isinstance(value, bool) or not isinstance(value, numbers.Integral) or value < least:
-            raise InputError(f"A reference's {name} must be a whole number from {least} up, not {value!r}.")
+    require_target(target)
+    size, seed = whole_number("size", size, 2), whole_number("seed", seed, 0, None)
     if size * target.dim > _MOST_NUMBERS:
         raise InputError(
             f"{size:,} draws of dimension {target.dim:,} would not fit in memory. Ask for fewer."

@@ -1,13 +1,12 @@
 """The target that Moreau-Yosida samplers aim at."""
 
-import math
 from dataclasses import dataclass
 
 import jax
 import jax.numpy as jnp
 from jax import Array
 
-from langevin_bench.errors import InputError
+from langevin_bench.arguments import positive_number
 from langevin_bench.numerics import Side
 from langevin_bench.targets import Target
 from langevin_bench.targets.penalties import Penalty
@@ -33,14 +32,13 @@ class Envelope(Penalty):
 
 def moreau_smoothed(target: Target, smoothing: float) -> Target:
     """pi_lam: the target with its penalty replaced by the Moreau envelope at lam = `smoothing`."""
-    if not 0 < smoothing < math.inf:
-        raise InputError(f"smoothing must be a positive number, not {smoothing}.")
+    smoothing = positive_number("smoothing", smoothing)
     if target.energy.penalty is None:
         return target
     return Target(
         target.dim,
         target.energy.smooth,
-        Envelope(target.energy.penalty, float(smoothing)),
+        Envelope(target.energy.penalty, smoothing),
         name=target.name,
         label=f"{target.label}, smoothing {smoothing:g}",
         coordinates=target.coordinates,

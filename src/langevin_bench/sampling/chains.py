@@ -24,6 +24,7 @@ from langevin_bench.sampling.run import Run
 from langevin_bench.sampling.starts import Start
 from langevin_bench.sampling.timeline import Timeline, log_spaced
 from langevin_bench.targets import Target
+from langevin_bench.targets.target import require_target
 
 Precision = Literal["float32", "float64"]
 
@@ -145,10 +146,9 @@ def prepare(
 
 
 def require_kinds(target: Any, algorithm: Any) -> None:
-    for value, kind in ((target, Target), (algorithm, Algorithm)):
-        if not isinstance(value, kind):
-            role = kind.__name__.lower()
-            raise InputError(f"The {role} must come from lb.load_{role}(name), not be {value!r:.60}.")
+    require_target(target)
+    if not isinstance(algorithm, Algorithm):
+        raise InputError(f"The algorithm must come from lb.load_algorithm(name), not be {algorithm!r:.60}.")
 
 
 def _check_schedule(algorithm: Algorithm, kernels: Kernel, steps: int) -> None:

@@ -32,9 +32,7 @@ class Start:
         """Read a number, an array, a Gaussian `{"mean": ..., "sd": ...}`, or None for a dispersed start."""
         if start is not None and not isinstance(start, Mapping):
             return cls(_broadcast("start", start, shape))
-        gaussian = start if start is not None else target.start or {"mean": 0, "sd": 1}
-        if set(gaussian) != {"mean", "sd"}:
-            raise InputError(f"A Gaussian start has the keys mean and sd, not {list(gaussian)}.")
+        gaussian = gaussian_start(start, target)
         if np.min(real_numbers("start's sd", gaussian["sd"])) < 0:
             raise InputError("The start's sd cannot be negative.")
         mean, sd = (_broadcast(f"start's {key}", gaussian[key], shape) for key in ("mean", "sd"))
@@ -53,6 +51,14 @@ class Start:
         if self.dispersed:
             return np.broadcast_to(_dispersed(energy, lanes, centre[0], spread[0]), centre.shape)
         return centre + spread * np.asarray(standard_normals(lanes, centre.shape[-1]))
+
+
+def gaussian_start(start: Mapping[str, Any] | None, target: Target) -> Mapping[str, Any]:
+    """`start` with its keys checked; for None, the target's own start, or else N(0, I)."""
+    gaussian = start if start is not None else target.start or {"mean": 0, "sd": 1}
+    if set(gaussian) != {"mean", "sd"}:
+        raise InputError(f"A Gaussian start has the keys mean and sd, not {list(gaussian)}.")
+    return gaussian
 
 
 def along_first_axis(firsts: Sequence[float], chains: int, dim: int) -> np.ndarray:

@@ -100,6 +100,11 @@ class Target:
 _value = jax.jit(Energy.value)
 
 
+def require_target(value: Any) -> None:
+    if not isinstance(value, Target):
+        raise InputError(f"The target must come from lb.load_target(name), not be {value!r:.60}.")
+
+
 def checked_dim(dim: int) -> int:
     if isinstance(dim, bool) or not isinstance(dim, numbers.Integral) or dim < 1:
         raise InputError(f"dim must be a whole number of at least 1, not {dim!r}.")
