@@ -1,4 +1,4 @@
-"""Array functions whose textbook forms overflow or have no usable derivative at zero."""
+"""Array functions that the packages share. Some replace textbook forms that overflow, or fail at a kink."""
 
 from collections.abc import Callable
 from typing import Any, Literal
@@ -55,6 +55,16 @@ def absolute(x: Array, side: Side = "least_norm") -> Array:
 def wrap(x: Array, period: float) -> Array:
     """The point of [-period/2, period/2) that is at `x` on the circle."""
     return x - period * jnp.floor(x / period + 0.5)
+
+
+def dense(matrix: np.ndarray) -> np.ndarray:
+    """The (dim, dim) form of a matrix that may be held as its diagonal."""
+    return np.diag(matrix) if matrix.ndim == 1 else matrix
+
+
+def diagonal_of(matrix: np.ndarray) -> np.ndarray:
+    """The diagonal, (dim,), of a matrix that may be held as just that."""
+    return matrix if matrix.ndim == 1 else np.diag(matrix)
 
 
 def in_batches(function: Callable[[np.ndarray], Any], rows: np.ndarray, batch: int) -> Any:

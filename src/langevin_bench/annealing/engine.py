@@ -1,7 +1,7 @@
 """The compiled program that takes a tile of particles through a run of levels."""
 
 import functools
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import jax
@@ -9,6 +9,7 @@ import jax.numpy as jnp
 from jax import Array, lax
 
 from langevin_bench.kernels import Kernel, Noise
+from langevin_bench.kernels.algorithm import row_of
 from langevin_bench.sampling.engine import DIVERGENCE_RATIO
 from langevin_bench.sampling.noise import Lanes, NoiseSource
 from langevin_bench.targets import Energy
@@ -83,13 +84,6 @@ class _Level(Kernel):
     def read(self, point: Any) -> tuple[Array, Array]:
         value = (1 - self.beta) * point.start_value + self.beta * point.value
         return value, self._blend(point.field, point.position)
-
-
-def row_of(kernels: Kernel, rows: Any) -> Kernel:
-    """The kernel at one row of `Algorithm.kernels`, or at several."""
-    return replace(
-        kernels, h=kernels.h[rows], params={name: row[rows] for name, row in kernels.params.items()}
-    )
 
 
 def _level(target: Kernel, origin: Energy, beta: Array, defer_penalty: bool) -> _Level:

@@ -18,8 +18,9 @@ from langevin_bench.arguments import whole_number
 from langevin_bench.errors import InputError, UnsupportedError
 from langevin_bench.estimate import Estimate
 from langevin_bench.kernels import Algorithm
+from langevin_bench.kernels.algorithm import row_of
 from langevin_bench.laws.marginal import Grid, subdivide
-from langevin_bench.laws.transitions import GaussianMove
+from langevin_bench.laws.transitions import GaussianMove, surrounded
 from langevin_bench.numerics import in_batches
 from langevin_bench.precision import in_float64
 from langevin_bench.quadrature import LineLaw
@@ -161,7 +162,7 @@ class LinePath:
     def _gaussian_step(self, grid: Grid, reach: float, t: int, order: float) -> sparse.csr_array:
         beta, sd, period = self.plan.betas[t], math.sqrt(2 * self.plan.step_sizes[t - 1]), self.target.period
         compiled = functools.partial(
-            engine.proposal_means, engine.row_of(self._kernels, t - 1), self._origin.energy, beta
+            engine.proposal_means, row_of(self._kernels, t - 1), self._origin.energy, beta
         )
 
         def mean(x: np.ndarray) -> np.ndarray:
@@ -179,9 +180,7 @@ class LinePath:
         # Each way round a circle has a backward weight of its own, so the circle is unrolled.
         x, unrolled, there = grid.nodes, grid, mean(grid.nodes)
         if period:
-            turns = math.ceil((np.abs(there - x).max() + reach * sd) / period)
-            copies = grid.edges[:-1] + period * np.arange(-turns, turns + 1)[:, None]
-            unrolled = Grid(np.append(copies, grid.edges[-1] + period * turns), grid.order)
+            unrolled, _ = surrounded(grid, np.abs(there - x).max() + reach * sd, sd, period, -np.inf)
         y, entries = unrolled.nodes, GaussianMove(mean, sd).rows(x, unrolled, reach).moved.tocoo()
         row, column = entries.coords
         squares = (y[column] - there[row]) ** 2 - (x[row] - mean(y)[column]) ** 2

@@ -12,6 +12,7 @@ from langevin_bench.annealing.engine import LEVELS_PER_CALL, Particle, Tally
 from langevin_bench.annealing.path import Path
 from langevin_bench.annealing.weights import systematic
 from langevin_bench.kernels import Kernel
+from langevin_bench.kernels.algorithm import row_of
 from langevin_bench.sampling.noise import Lanes, Stream
 from langevin_bench.sampling.tiles import compiled_for_tiles
 
@@ -52,7 +53,7 @@ class Population:
         """Particles of weight 1 at `positions` (n, dim), evaluated with the first row of `kernels`."""
         count = len(positions)
         size = path.tile_size(count, resampling)
-        kernel = engine.row_of(kernels, 0)
+        kernel = row_of(kernels, 0)
         numbers = _split(np.arange(count, dtype=np.uint32), size, 0)
         lanes = [Lanes(np.full(size, seed, np.uint32), chain) for chain in numbers]  # type: ignore[arg-type]
         tiles = [
@@ -79,7 +80,7 @@ class Population:
     ) -> tuple["Population", Tally]:
         """After the levels first < t <= stop, at most LEVELS_PER_CALL of them. Level t uses row t - 1."""
         rows = np.minimum(np.arange(first, first + LEVELS_PER_CALL), stop - 1)
-        kernels = engine.row_of(kernels, rows)
+        kernels = row_of(kernels, rows)
         span = np.array([self.moves_made, stop - first, moves, self.stream, self.last_move], np.int32)
         shared = kernels, self.path.origin.energy, betas[np.append(first, rows + 1)], span
 

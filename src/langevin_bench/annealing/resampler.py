@@ -12,9 +12,10 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from langevin_bench.annealing.engine import LEVELS_PER_CALL, Particle, Program, Tally, advance, row_of
+from langevin_bench.annealing.engine import LEVELS_PER_CALL, Particle, Program, Tally, advance
 from langevin_bench.annealing.population import Population
 from langevin_bench.kernels import Kernel
+from langevin_bench.kernels.algorithm import row_of
 from langevin_bench.sampling.noise import Lanes
 from langevin_bench.sampling.tiles import compiled_for_tiles
 from langevin_bench.targets import Energy

@@ -8,7 +8,7 @@ import numpy as np
 
 from langevin_bench.annealing import resampler
 from langevin_bench.annealing.diagnostics import ENOUGH_ESS, flags, narrowness_flags
-from langevin_bench.annealing.engine import potentials, row_of
+from langevin_bench.annealing.engine import potentials
 from langevin_bench.annealing.path import Path
 from langevin_bench.annealing.population import Population, level_ess
 from langevin_bench.annealing.result import Annealed, Sandwich
@@ -17,6 +17,7 @@ from langevin_bench.annealing.spreading import spreading
 from langevin_bench.annealing.weights import log_mean, normalised, pareto_k, relative_error, weight_ess
 from langevin_bench.estimate import Estimate
 from langevin_bench.kernels import Kernel
+from langevin_bench.kernels.algorithm import row_of
 from langevin_bench.sampling.noise import Stream
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import jax
 import numpy as np
@@ -20,6 +21,12 @@ from langevin_bench.targets import Target
 def row_axes(kernels: Kernel) -> Kernel:
     """The `in_axes` that map over the rows of `Algorithm.kernels`."""
     return replace(kernels, energy=None, h=0, params=0)  # type: ignore[arg-type]
+
+
+def row_of(kernels: Kernel, rows: Any) -> Kernel:
+    """The kernel at one row of `Algorithm.kernels`, or at several."""
+    params = {name: row[rows] for name, row in kernels.params.items()}
+    return replace(kernels, h=kernels.h[rows], params=params)
 
 
 @in_float64
@@ -50,8 +57,7 @@ class Algorithm:
 
     def kernel(self, target: Target, step_size: float) -> Kernel:
         """The kernel for one step size."""
-        kernels = self.kernels(target, [step_size])
-        return replace(kernels, h=kernels.h[0], params={name: row[0] for name, row in kernels.params.items()})
+        return row_of(self.kernels(target, [step_size]), 0)
 
     @in_float64
     def kernels(

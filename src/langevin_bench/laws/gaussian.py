@@ -10,6 +10,7 @@ from scipy.special import erf, ndtr
 from langevin_bench.laws.law import Bounds, NoExactLaw, Solution, tv_of_parts, w1_of_parts
 from langevin_bench.laws.marginal import Marginal
 from langevin_bench.laws.starts import LineStart
+from langevin_bench.numerics import dense, diagonal_of
 from langevin_bench.targets.structure import Gaussian
 
 _ONLY_MOMENTS = "a step with a random time gives a mixture of normal laws, of which two moments are known"
@@ -18,10 +19,6 @@ _ONLY_MOMENTS = "a step with a random time gives a mixture of normal laws, of wh
 def covariance_of(gaussian: Gaussian) -> np.ndarray:
     """The covariance, held as its diagonal if the precision is."""
     return 1 / gaussian.precision if gaussian.precision.ndim == 1 else np.linalg.inv(gaussian.precision)
-
-
-def dense(matrix: np.ndarray) -> np.ndarray:
-    return np.diag(matrix) if matrix.ndim == 1 else matrix
 
 
 def _w1(shift: np.ndarray, spread: np.ndarray) -> np.ndarray:
@@ -62,7 +59,7 @@ class Normal(Solution):
 
     @property
     def _variances(self) -> np.ndarray:
-        return self.covariance if self.covariance.ndim == 1 else np.diag(self.covariance)
+        return diagonal_of(self.covariance)
 
     @functools.cached_property
     def _frames(self) -> tuple[np.ndarray, np.ndarray, float, np.ndarray, np.ndarray]:

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from langevin_bench.errors import UnsupportedError
+from langevin_bench.numerics import diagonal_of
 from langevin_bench.proximal.flats import penalised_part
 from langevin_bench.quadrature import LineLaw
 from langevin_bench.targets import Target
@@ -39,7 +40,7 @@ def active_trace_bound(target: Target, smoothing: float) -> float:
     penalty, count = penalised_part(target)
     quadratic = structure(target).smooth_part.quadratic
     matrix = np.full(target.dim, largest) if quadratic is None else quadratic.matrix
-    diagonal = (matrix if matrix.ndim == 1 else np.diag(matrix))[:count]
+    diagonal = diagonal_of(matrix)[:count]
     match penalty:
         case L1(weight=w) | Group(weight=w, size=1):
             return 4 * w * float(_peak_densities(diagonal, w, 1).sum())

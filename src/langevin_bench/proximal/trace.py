@@ -10,6 +10,7 @@ from jax import Array
 from langevin_bench.arguments import positive_number, whole_number
 from langevin_bench.errors import UnsupportedError
 from langevin_bench.estimate import Estimate
+from langevin_bench.numerics import diagonal_of
 from langevin_bench.precision import in_float64
 from langevin_bench.proximal.averages import Integral, SmoothedDraws, integrate_coordinates
 from langevin_bench.proximal.flats import chance_of_flat, flat_intervals, penalised_part
@@ -78,7 +79,7 @@ def mean_curvature(target: Target, smoothing: float, *, size: int = _SIZE, seed:
     quadratic = structure(target).smooth_part.quadratic
     intervals = flat_intervals(target.energy.penalty, lam)
     if quadratic is not None and intervals is not None and _by_quadrature(target):
-        trace = np.sum(quadratic.matrix if quadratic.matrix.ndim == 1 else np.diag(quadratic.matrix))
+        trace = np.sum(diagonal_of(quadratic.matrix))
 
         def flat(x: np.ndarray, _: np.ndarray) -> np.ndarray:
             return np.sum((intervals[:, :1] < x) & (x < intervals[:, 1:]), axis=0) / lam

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
+from langevin_bench.numerics import dense
 from langevin_bench.targets.penalties import L1, Group, Leading, Penalty, PiecewiseLinear, TotalVariation
 from langevin_bench.targets.probing import agree
 from langevin_bench.targets.regression import Quantile
@@ -81,7 +82,8 @@ def find_absolute_model(form: Structure) -> AbsoluteModel | None:
         hessian, slope = np.zeros((dim, dim)), np.zeros(dim)
         terms.append(_quantile_terms(smooth))
     elif (gradient := form.smooth_part.quadratic) is not None:
-        hessian, slope = (gradient.dense + gradient.dense.T) / 2, gradient.offset
+        matrix = dense(gradient.matrix)
+        hessian, slope = (matrix + matrix.T) / 2, gradient.offset
     else:
         return None
     terms = [part for part in terms if part.weights.any()]

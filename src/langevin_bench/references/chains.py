@@ -28,6 +28,28 @@ class Chains(Protocol):
         ...
 
 
+class GibbsChains:
+    """`Chains` whose positions `_x`, (count, dim), are all redrawn by `_sweep`."""
+
+    method = "gibbs"
+    most_thinning = 256
+    divergences = 0
+    count: int
+    _x: np.ndarray
+
+    def _sweep(self) -> None:
+        raise NotImplementedError
+
+    @np.errstate(all="ignore")
+    def advance(self, draws: int, thinning: int) -> np.ndarray:
+        result = np.empty((self.count, draws, self._x.shape[1]))
+        for index in range(draws):
+            for _ in range(thinning):
+                self._sweep()
+            result[:, index] = self._x
+        return result
+
+
 @np.errstate(over="ignore", invalid="ignore")
 def certify(chains: Chains, dim: int, size: int, rng: np.random.Generator) -> Reference:
     """Run the chains at rising thinning until they pass, or until it is plain that they will not."""

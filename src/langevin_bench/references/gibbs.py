@@ -11,6 +11,7 @@ from scipy import linalg, sparse
 
 from langevin_bench.errors import InputError
 from langevin_bench.references.absolute_model import AbsoluteModel
+from langevin_bench.references.chains import GibbsChains
 
 _WARM_UP = 100
 
@@ -71,12 +72,8 @@ def _solve(matrices: np.ndarray, right: np.ndarray) -> np.ndarray:
     return np.linalg.solve(matrices, right[..., None])[..., 0]
 
 
-class ScaleMixtureGibbs:
+class ScaleMixtureGibbs(GibbsChains):
     """Chains on a convex model, started at distances from 0.01 to 100 around `centre`."""
-
-    method = "gibbs"
-    most_thinning = 256
-    divergences = 0
 
     def __init__(self, model: AbsoluteModel, centre: np.ndarray, rng: np.random.Generator) -> None:
         self._model, self._rng, self.count = model, rng, 32 if len(centre) <= 40 else 4
@@ -97,7 +94,7 @@ class ScaleMixtureGibbs:
         self._x = centre + spread * rng.standard_normal((self.count, len(centre)))
         self.advance(1, _WARM_UP)
 
-    def _step(self) -> None:
+    def _sweep(self) -> None:
         rng, terms = self._rng, self._model.terms
         t = np.hstack(
             [draw_precisions(rng, p.weights, p.lengths(self._x)).repeat(p.size, axis=1) for p in terms]
@@ -109,12 +106,3 @@ class ScaleMixtureGibbs:
             self._x = self._solve(t, right + (self._columns @ pulls.T).T)
         except np.linalg.LinAlgError:  # The chains have run so far that every t has vanished.
             self._x = np.full_like(self._x, np.nan)
-
-    @np.errstate(all="ignore")
-    def advance(self, draws: int, thinning: int) -> np.ndarray:
-        result = np.empty((self.count, draws, self._x.shape[1]))
-        for index in range(draws):
-            for _ in range(thinning):
-                self._step()
-            result[:, index] = self._x
-        return result

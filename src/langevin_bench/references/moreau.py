@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-import jax
-import jax.numpy as jnp
 from jax import Array
 
 from langevin_bench.arguments import positive_number
@@ -22,9 +20,7 @@ class Envelope(Penalty):
     kind = "envelope"
 
     def value(self, x: Array) -> Array:
-        # The prox is a minimiser, so holding it fixed gives the right gradient without differentiating it.
-        nearest = self.penalty.prox(jax.lax.stop_gradient(x), self.smoothing)
-        return self.penalty.value(nearest) + jnp.sum((x - nearest) ** 2) / (2 * self.smoothing)
+        return self.penalty.envelope(x, self.smoothing)
 
     def subgradient(self, x: Array, side: Side = "least_norm") -> Array:
         return self.penalty.envelope_gradient(x, self.smoothing)

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.special import log_ndtr, ndtri_exp
 
+from langevin_bench.references.chains import GibbsChains
 from langevin_bench.references.gaussians import Normal
 from langevin_bench.references.record import DirectSampler
 from langevin_bench.targets.penalties import Box
@@ -41,13 +42,10 @@ def rejection_sampler(form: Structure) -> DirectSampler | None:
     return DirectSampler("rejection", draw) if enough else None
 
 
-class TruncatedGibbs:
+class TruncatedGibbs(GibbsChains):
     """Chains that redraw one coordinate at a time from its truncated normal."""
 
-    method = "gibbs"
     count = 64
-    most_thinning = 256
-    divergences = 0
 
     def __init__(self, gaussian: Gaussian, box: Box, rng: np.random.Generator) -> None:
         self._gaussian, self._box, self._rng = gaussian, box, rng
@@ -65,11 +63,3 @@ class TruncatedGibbs:
             u = self._rng.random(self.count)
             level = np.logaddexp(ends[0] + np.log1p(-u), ends[1] + np.log(u))
             x[:, i] = np.clip(mean + side * sd * ndtri_exp(level), box.lower, box.upper)
-
-    def advance(self, draws: int, thinning: int) -> np.ndarray:
-        result = np.empty((self.count, draws, self._x.shape[1]))
-        for index in range(draws):
-            for _ in range(thinning):
-                self._sweep()
-            result[:, index] = self._x
-        return result

@@ -45,10 +45,6 @@ class Affine:
     def __call__(self, points: np.ndarray) -> np.ndarray:
         return self.offset + (points * self.matrix if self.matrix.ndim == 1 else points @ self.matrix.T)
 
-    @property
-    def dense(self) -> np.ndarray:
-        return np.diag(self.matrix) if self.matrix.ndim == 1 else self.matrix
-
 
 def find_affine(function: BatchMap, points: np.ndarray) -> Affine | None:
     """The map's offset and matrix, if it is affine."""

@@ -16,7 +16,7 @@ import numpy as np
 from jax import Array
 
 from langevin_bench.errors import InputError, UnsupportedError
-from langevin_bench.numerics import in_batches
+from langevin_bench.numerics import diagonal_of, in_batches
 from langevin_bench.precision import in_float64
 from langevin_bench.targets import probing
 from langevin_bench.targets.energy import Energy
@@ -154,7 +154,7 @@ class Structure:
         if self.quadratic is None:
             return None
         offset, matrix = self.quadratic.offset, self.quadratic.matrix
-        diagonal = matrix if matrix.ndim == 1 else np.diag(matrix)
+        diagonal = diagonal_of(matrix)
         if diagonal.min() <= 0:
             return None
         if matrix.ndim == 1:

@@ -65,8 +65,9 @@ class Penalty(Pytree):
         """Refuse a dimension that the penalty does not fit."""
 
     def envelope(self, x: Array, smoothing: Array | float) -> Array:
-        """The Moreau envelope g_lam(x)."""
-        nearest = self.prox(x, smoothing)
+        """The Moreau envelope g_lam(x): the least g(y) + |y - x|^2 / (2 lam), with lam = `smoothing`."""
+        # The prox is a minimiser, so holding it fixed gives the right gradient without differentiating it.
+        nearest = self.prox(jax.lax.stop_gradient(x), smoothing)
         return self.value(nearest) + jnp.sum((x - nearest) ** 2) / (2 * smoothing)
 
     def envelope_gradient(self, x: Array, smoothing: Array | float) -> Array:
