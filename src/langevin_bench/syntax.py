@@ -61,11 +61,6 @@ def parse(text: str) -> ast.expr:
                 f"Cannot read the formula '{text}': {called} reduces one array. "
                 f"For two values write {called}imum(a, b), and for an axis {called}(a, axis=0)."
             )
-        if isinstance(node, ast.Call) and called in ("max", "min") and len(node.args) > 1:
-            raise InputError(
-                f"Cannot read the formula '{text}': write {called}imum(a, b) to compare two values, "
-                f"or {called}(a, axis=0) for an axis."
-            )
     return tree.body
 
 

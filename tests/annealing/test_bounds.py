@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from langevin_bench.annealing import bounds
 from langevin_bench.annealing.finite import FinitePath
 from langevin_bench.annealing.schedules import equal_lengths
-from langevin_bench.errors import InputError, UnsupportedError
+from langevin_bench.errors import UnsupportedError
 
 
 def random_path(seed, states=3, levels=3):
@@ -71,18 +71,6 @@ def test_the_adaptive_schedule_reaches_the_squared_length():
     adaptive = replace(path, betas=equal_lengths(path.betas, spreads, 200))
     assert 200 * adaptive.log_r() == pytest.approx(math.log(16) ** 2 / 2, rel=0.02)
     assert path.log_r() > 1.5 * adaptive.log_r()
-
-
-def test_the_ess_of_finitely_many_particles():
-    # Lognormal weights with log R = 6: the measured ESS flatters them tenfold.
-    weights = np.exp(math.sqrt(6) * np.random.default_rng(0).standard_normal((2000, 1000)))
-    ess = weights.sum(axis=1) ** 2 / (weights**2).sum(axis=1)
-    assert bounds.mean_ess(6, 1000) == pytest.approx(2.5, abs=0.05)
-    assert ess.mean() == pytest.approx(26, abs=0.5 + 4 * ess.std() / math.sqrt(len(ess)))
-    assert bounds.likely_ess(6, 1000, 0.1, 0.1) == 0
-    assert bounds.likely_ess(math.log(2), 1600, 0.5, math.exp(-1)) == pytest.approx(400 * 0.95**2)
-    with pytest.raises(InputError, match="sum to less than 1"):
-        bounds.likely_ess(1, 10, 0.6, 0.6)
 
 
 def test_a_bound_refuses_kernels_that_it_does_not_cover():

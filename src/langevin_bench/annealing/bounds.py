@@ -1,4 +1,4 @@
-"""Bounds on log R, where R = E[W^2] / E[W]^2 and the ESS tends to N / R, and what they imply for N particles.
+"""Bounds on log R, where R = E[W^2] / E[W]^2 and the ESS of N particles tends to N / R.
 
 The bounds were derived for this project; docs/annealing.md gives the arguments. With r_t = pi_t / pi_{t-1},
 B_t = sup |log r_t| and O_t = sup log r_t - inf log r_t. Each takes a FinitePath, so that `LinePath.evaluate`
@@ -14,7 +14,7 @@ from scipy.spatial.distance import pdist
 from scipy.special import logsumexp
 
 from langevin_bench.annealing.finite import FinitePath
-from langevin_bench.errors import InputError, UnsupportedError
+from langevin_bench.errors import UnsupportedError
 
 
 def _require(covered: bool, bound: str, kernels: str) -> None:
@@ -105,16 +105,3 @@ UPPER_BOUNDS: dict[str, Callable[[FinitePath], float]] = {
     "smoothing": smoothing,
     "mixing": mixing,
 }
-
-
-def mean_ess(log_r: float, particles: int) -> float:
-    """E[ESS] >= N / R. Single runs fall below it up to half of the time."""
-    return particles * math.exp(-log_r)
-
-
-def likely_ess(log_r: float, particles: int, p: float, q: float) -> float:
-    """With probability at least 1 - p - q, ESS >= (N / R) p max(0, 1 - sqrt(2 R log(1 / q) / N))^2."""
-    if not (p > 0 and q > 0 and p + q < 1):
-        raise InputError(f"p and q must be above 0 and sum to less than 1, not {p} and {q}.")
-    mean = mean_ess(log_r, particles)
-    return p * max(0, math.sqrt(mean) - math.sqrt(2 * math.log(1 / q))) ** 2

@@ -64,7 +64,7 @@ def compare(statement: Statement, point: Point, risk: float) -> Outcome:
     elif status == "unresolved" and not reason:
         reason = _remedy(found, condition, middle, (low, high))
     value = _deciding_value(found, condition, status)
-    bound, slack = slack_of(condition, value, middle)
+    bound, slack = _slack_of(condition, value, middle)
     return Outcome(point, status, reason, value, low, high, bound, slack, found.method, found.kind)
 
 
@@ -115,7 +115,7 @@ def _deciding_value(found: Measurement, condition: Condition, status: Status) ->
     return (found.low if (condition.relation == "at_most") == (status == "violated") else found.high).value
 
 
-def slack_of(condition: Condition, value: float, names: Mapping[str, float]) -> tuple[float, float]:
+def _slack_of(condition: Condition, value: float, names: Mapping[str, float]) -> tuple[float, float]:
     """The bound, and the factor by which it, or for `equals` the tolerance, could be tightened."""
     least, most = condition.allowed(names)
     if condition.relation == "equals":

@@ -122,8 +122,8 @@ class Point:
     same: tuple[str, ...] = ()
     left_out: str = ""
 
-    def describe(self, without: str = "") -> str:
-        at = (f"{axis} = {value:.6g}" for axis, value in self.at.items() if axis != without)
+    def describe(self) -> str:
+        at = (f"{axis} = {value:.6g}" for axis, value in self.at.items())
         return ", ".join([*self.case.values(), *at])
 
     def to_json(self) -> str:

@@ -103,7 +103,7 @@ class Algorithm:
     def _bound(self, kernels: Kernel, target: Target) -> Kernel:
         """The kernels with their cost. What cannot work is refused, by tracing a step for its shapes."""
         scheme = self.scheme
-        ignores_penalty = scheme.drift == "smooth" and not scheme.integrator_takes_prox
+        ignores_penalty = scheme.drift == "smooth" and not scheme.integrator.takes_prox
         if not scheme.metropolis and (scheme.drift == "none" or (ignores_penalty and target.energy.penalty)):
             raise UnsupportedError(
                 f"With `drift: {scheme.drift}` and no Metropolis step, "

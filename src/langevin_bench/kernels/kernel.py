@@ -49,12 +49,8 @@ class Scheme:
             )
         if self.metropolis and not hamiltonian and (reason := self.why_no_density()):
             raise UnsupportedError(f"Metropolis needs the proposal's density, but {reason}.")
-        if self.integrator_takes_prox and self.drift != "smooth":
+        if self.integrator.takes_prox and self.drift != "smooth":
             raise UnsupportedError("A proximal integrator applies the penalty itself. Set `drift: smooth`.")
-
-    @property
-    def integrator_takes_prox(self) -> bool:
-        return self.integrator.takes_prox
 
     @property
     def uniforms(self) -> int:

@@ -62,7 +62,7 @@ class Batch:
     def run(self, progress: bool = False) -> Run:
         lanes, timeline = len(self.seeds) * self.chains, self.timeline
         recorder = Recorder(self.program, timeline, len(self.kernels.h), lanes)
-        kernels = jax.device_put(with_precision(self.kernels, self.program.noise.dtype))
+        kernels = jax.device_put(_with_precision(self.kernels, self.program.noise.dtype))
         advance = tiles.compiled_for_tiles(engine.advance, self.target.dim, "program")
         with progress_bar(self.label, lanes * timeline.steps, progress) as advance_bar:
 
@@ -90,7 +90,7 @@ class Batch:
         return recorder.finish(self.kernels.scheme, self.kernels.h, self.seeds, draw_steps)
 
 
-def with_precision(kernel: Kernel, dtype: str) -> Kernel:
+def _with_precision(kernel: Kernel, dtype: str) -> Kernel:
     """The kernel with its real numbers, data included, in this type."""
     arrays = jax.tree.map(np.asarray, kernel)
     return jax.tree.map(
@@ -123,7 +123,7 @@ def prepare(
     kernels, scheme = algorithm.kernels(target, step_sizes, sweep), algorithm.scheme
     if support and target.energy.penalty is None:
         raise UnsupportedError(f"{target.name} has no penalty, so no prox has a support.")
-    if support and not (scheme.drift == "moreau" or scheme.integrator_takes_prox):
+    if support and not (scheme.drift == "moreau" or scheme.integrator.takes_prox):
         raise UnsupportedError(f"{algorithm.name} takes no prox, so it has no support size.")
     seed_array, chains = seed_list(seeds), whole_number("chains", chains)
     timeline, rows = Timeline.of(steps, burn_in, thin, checkpoints), len(kernels.h)

@@ -50,7 +50,7 @@ class Start:
         spread = self.spread[:, seed_index, lanes.chain]
         if self.dispersed:
             return np.broadcast_to(_dispersed(energy, lanes, centre[0], spread[0]), centre.shape)
-        return centre + spread * np.asarray(standard_normals(lanes, centre.shape[-1]))
+        return centre + spread * np.asarray(_standard_normals(lanes, centre.shape[-1]))
 
 
 def gaussian_start(start: Mapping[str, Any] | None, target: Target) -> Mapping[str, Any]:
@@ -83,7 +83,7 @@ def _broadcast(name: str, values: Any, shape: tuple[int, ...]) -> np.ndarray:
 
 
 @functools.partial(jax.jit, static_argnames="dim")
-def standard_normals(lanes: Lanes, dim: int) -> Array:
+def _standard_normals(lanes: Lanes, dim: int) -> Array:
     """The N(0, I) draw that each lane's Gaussian start is made from, of shape (lanes, dim)."""
     return NoiseSource(dim, precise=True).at(lanes, Stream.START, 0).normal[:, 0]
 
