@@ -104,7 +104,11 @@ class Info(NamedTuple):
 
 @dataclass(frozen=True)
 class Kernel(Pytree):
-    """One Markov step, for one chain. `params` are the numbers that formulas read, and `smoothing`."""
+    """One Markov step, for one chain. Positions and drifts have shape (dim,).
+
+    The plain step is x' = x - h drift(x) + sd xi, with sd = sqrt(2h). `energy` has the target's oracles, and
+    `params` the numbers that formulas read, and `smoothing`.
+    """
 
     scheme: Scheme = field(metadata={"static": True})
     energy: Energy

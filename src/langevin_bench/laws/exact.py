@@ -36,6 +36,9 @@ def exact_law(
 ) -> Law:
     """The chain's law after `steps` steps from `start`, or by default at stationarity, without sampling.
 
+    A linear step on a Gaussian target has a closed form. Otherwise mu_{k+1} = mu_k P is solved on a grid, for
+    a line, each coordinate or the radius; docs/exact-laws.md gives the coverage and the method.
+
     `start` is a number for every coordinate, a point (dim,), or a Gaussian `{"mean": ..., "sd": ...}`.
     Distances are to `against`, by default the target. NoExactLaw says why, where no method applies.
     """

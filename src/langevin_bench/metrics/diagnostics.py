@@ -1,7 +1,8 @@
 """Diagnostics of Markov chains, on draws of shape (chain, draw, dim).
 
-The estimators are the split, rank-normalised ones that ArviZ computes, and agree with it to rounding, except
-on chains that never move. Inside this module arrays are laid out as (dim, chain, draw).
+The estimators are the split, rank-normalised ones of Vehtari, Gelman, Simpson, Carpenter and Buerkner
+(arXiv 1903.08008). They agree with ArviZ's to rounding, except on chains that never move.
+Inside this module arrays are laid out as (dim, chain, draw).
 """
 
 import functools
@@ -19,13 +20,17 @@ _BATCH_VALUES = 2**16
 def ess(draws: ArrayLike) -> Floats:
     """The bulk effective sample size of all chains together: (chain, draw, dim) -> (dim,).
 
-    It is 0 for a coordinate in which no chain moves.
+    It is N / (1 + 2 sum rho_t) for the normal scores of the N draws, with their autocorrelations rho_t cut
+    off by Geyer's rule (Vehtari et al., arXiv 1903.08008). It is 0 for a coordinate in which no chain moves.
     """
     return _by_coordinate(draws, lambda x: _effective_size(_normal_scores(_split(x))), frozen=0.0)
 
 
 def tail_ess(draws: ArrayLike) -> Floats:
-    """The smaller effective sample size of the 5% and 95% quantiles: (chain, draw, dim) -> (dim,)."""
+    """The smaller effective sample size of the 5% and 95% quantiles: (chain, draw, dim) -> (dim,).
+
+    Each is that of the indicator of a draw under the quantile (Vehtari et al., arXiv 1903.08008).
+    """
 
     def statistic(x: Floats) -> Floats:
         quantiles = np.quantile(x, [0.05, 0.95], axis=(1, 2), keepdims=True)
@@ -37,6 +42,8 @@ def tail_ess(draws: ArrayLike) -> Floats:
 def rhat(draws: ArrayLike) -> Floats:
     """The split R-hat, the larger of those for location and scale: (chain, draw, dim) -> (dim,).
 
+    It is sqrt(B / W + 1 - 1 / n) for the normal scores of half chains of n draws, with B the variance of
+    their means and W the mean of their variances (Vehtari et al., arXiv 1903.08008).
     It is infinite for a coordinate in which no chain moves. A single chain is judged by its two halves.
     """
 
@@ -51,7 +58,8 @@ def rhat(draws: ArrayLike) -> Floats:
 def mean_stderr(draws: ArrayLike) -> Floats:
     """The Monte Carlo standard error of the mean of all draws: (chain, draw, dim) -> (dim,).
 
-    It is infinite for a coordinate in which no chain moves.
+    It is sd / sqrt(ESS), with the ESS of the draws themselves and not of their ranks. It is infinite for a
+    coordinate in which no chain moves.
     """
 
     def statistic(x: Floats) -> Floats:

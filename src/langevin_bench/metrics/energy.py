@@ -20,6 +20,8 @@ def energy_distance(
     The means within a sample run over distinct points, a pair counting with the product of its weights. So
     the estimate has mean 0 for two samples of one law, and is then often negative. It takes O(n log n) time
     in one dimension and O(n^2 dim) otherwise, in memory proportional to the input.
+
+    No root is taken, whereas `scipy.stats.energy_distance` is the root of the biased estimate.
     """
     first, second = as_pair(x, y, x_weights, y_weights)
     if min(len(first.points), len(second.points)) < 2:

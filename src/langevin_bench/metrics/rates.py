@@ -58,6 +58,7 @@ def fit_rate(
     """Fit the order of `errors` in the step size, or in any other positive quantity.
 
     Args:
+        step_sizes: (step size,), distinct and positive.
         errors: (step size, seed) for a sampled curve: the order is the least-squares slope of its mean on
             log axes, with a 95% interval over seeds. (step size,) for an exact curve: the order is the
             limit of its local slopes, and the interval is the error of that extrapolation.

@@ -56,7 +56,10 @@ def has_exact_draws(target: Target) -> bool:
 
 @in_float64
 def reference(target: Target, size: int = 4096, seed: int = 0) -> Reference:
-    """`size` draws from the target, with its moments, by the most exact method that its potential allows.
+    """Draws from the target, (size, dim), and its moments, (dim,), by the most exact method that U allows.
+
+    Closed forms, quadrature and rejection give independent draws, and Gibbs or NUTS serves any other target.
+    docs/references.md lists the methods and the checks on Markov chains.
 
     Look at `.certified` first: where only Markov chains serve and they fail their checks, `.certificate` says
     why, and the draws are withheld. A density that is found to have no finite integral raises InputError.

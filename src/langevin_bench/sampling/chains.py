@@ -164,7 +164,9 @@ def _check_schedule(algorithm: Algorithm, kernels: Kernel, steps: int) -> None:
 def sample(target: Target, algorithm: Algorithm, *, progress: bool = True, **settings: Any) -> Run:
     """Run `chains` chains for each of `step_sizes` and `seeds`, in one compiled program.
 
-    A chain's path depends on its seed, its number and its step size, and not on the rest of the batch.
+    The plain step is x' = x - h b(x) + sqrt(2h) xi, with b the algorithm's drift. The result's `final` is
+    (step size, seed, chain, dim); read its `status` before any other number. A chain's path depends on its
+    seed, its number and its step size, and not on the rest of the batch.
 
     Settings:
         step_sizes: One or more values of h. Required.
