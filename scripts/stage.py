@@ -1,6 +1,7 @@
 """The stages of dvc.yaml: python scripts/stage.py STAGE [STUDY]. Each imports only what it needs."""
 
 import hashlib
+import re
 import shutil
 import sys
 from pathlib import Path
@@ -70,7 +71,7 @@ def analyze(study: str) -> None:
 def figures(study: str) -> None:
     from langevin_bench.reports import figure_files
 
-    tables = {path.name: path.read_bytes() for path in sorted(Path("outputs", study).glob("*.csv"))}
+    tables = {path.name: path.read_bytes() for path in sorted(Path("outputs", study).glob(f"{study}*.csv"))}
     kind = compose("study", study).values["kind"]
     _publish(Path("paper_figures", study), figure_files(study, kind, tables), f"figures-{study}")
 
@@ -83,14 +84,19 @@ def verdicts() -> int:
     return ledger_status(from_csv(Path("outputs/claims/claims.csv").read_bytes()))
 
 
+def _published(folder: Path) -> set[str]:
+    """The results in a study's folder, which are named after the study. Any other file is left alone."""
+    ours = re.compile(rf"{re.escape(folder.name)}(_\w+)?\.(csv|md|tex|yaml|pdf|png)")
+    return {path.name for path in folder.iterdir() if ours.fullmatch(path.name)}
+
+
 def _publish(folder: Path, files: dict[str, bytes], marker: str) -> None:
     """Replace the folder's files. The marker is not in git, so that a fresh clone runs the stage."""
     folder.mkdir(parents=True, exist_ok=True)
     for name, content in files.items():
         write_atomically(folder / name, content)
-    for stale in folder.iterdir():
-        if stale.name not in files:
-            stale.unlink()
+    for stale in _published(folder) - files.keys():
+        (folder / stale).unlink(missing_ok=True)
     write_atomically(WORK / "done" / marker, hashlib.sha256(b"".join(files.values())).hexdigest().encode())
 
 

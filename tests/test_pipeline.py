@@ -50,7 +50,9 @@ def test_repro_does_all_that_is_missing_and_no_more(project):
     assert "Running stage" not in repro(project)
 
     (project / "conf/algorithm/mine.yaml").write_text("label: =50% $x_1\ntaming: g / hypot(1, h * norm(g))\n")
+    (notes := figure.with_name("notes.txt")).write_text("mine")
     assert "computed 2 of 4 cells" in repro(project)
+    assert notes.read_text() == "mine"
     shares = pd.read_csv(table).groupby("algorithm").diverged_share.max()
     assert shares.to_dict() == {"mine": 0, "ula": 1}
 

@@ -48,3 +48,12 @@ def test_a_point_of_the_wrong_shape_is_refused(point):
 def test_bad_input_is_refused_with_its_cause(arguments, message):
     with pytest.raises(InputError, match=message):
         Target(**{"dim": 2, "smooth": bowl} | arguments)
+
+
+def test_a_subclass_cannot_borrow_a_built_in_penaltys_closed_forms():
+    class Doubled(L1):
+        def value(self, x):
+            return 2 * super().value(x)
+
+    with pytest.raises(ValueError, match="from Penalty itself, not from L1"):
+        Target(1, bowl, Doubled(1.0))

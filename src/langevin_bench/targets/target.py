@@ -123,6 +123,12 @@ def _checked_energy(
     if penalty is not None:
         if not isinstance(penalty, Penalty):
             raise InputError(f"penalty must be a Penalty, such as L1(weight=1.0), not {penalty!r}.")
+        # References and bounds use the closed forms of a built-in, which a subclass may have changed.
+        for base in type(penalty).__mro__[1:]:
+            if base is not Penalty and base.__module__.startswith(f"{__package__}.penalties"):
+                raise InputError(
+                    f"Derive {type(penalty).__name__} from Penalty itself, not from {base.__name__}."
+                )
         penalty.check_dim(dim)
         _require_scalar("penalty", penalty, dim)
     return energy

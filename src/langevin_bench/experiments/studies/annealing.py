@@ -191,7 +191,7 @@ def mode_weights(
             steps=max(int(calls / gradients), 1),
             start=target.start or {"mean": 0, "sd": 1},
         )
-        shares = {
+        shares: dict[str, Any] = {
             "annealing": [result.weights @ (result.samples[:, 0] > 0) for result in results],
             "chains": np.where(run.diverged[0], np.nan, run.final[0, :, :, 0] > 0).mean(axis=1),
         }

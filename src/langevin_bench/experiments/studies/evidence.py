@@ -40,7 +40,7 @@ class Kind(Study):
 
 
 def against_truth(target: Target, algorithm: Algorithm, annealing: Schedule, sizes: dict[str, Any]) -> Tables:
-    """`blind_flags` are those that did not need the answer, and so would be raised on a new target too."""
+    """`blind_flags` are those that did not need the true log Z. Some need reference draws."""
     truth = reference(target)
     check: bool | Reference = truth if truth.certified and not truth.exact else True
     ((result,),) = anneal_batch(target, algorithm, annealing, reference=check, progress=False, **sizes)
