@@ -65,7 +65,7 @@ def reference(target: Target, size: int = 4096, seed: int = 0) -> Reference:
     why, and the draws are withheld. A density that is found to have no finite integral raises InputError.
     """
     require_target(target)
-    size, seed = whole_number("size", size, 2), whole_number("seed", seed, 0, None)
+    size, seed = whole_number("size", size, 2, None), whole_number("seed", seed, 0, None)
     if size * target.dim > _MOST_NUMBERS:
         raise InputError(
             f"{size:,} draws of dimension {target.dim:,} would not fit in memory. Ask for fewer."
