@@ -1,3 +1,4 @@
+import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
@@ -57,3 +58,28 @@ def test_a_subclass_cannot_borrow_a_built_in_penaltys_closed_forms():
 
     with pytest.raises(ValueError, match="from Penalty itself, not from L1"):
         Target(1, bowl, Doubled(1.0))
+
+
+@pytest.mark.parametrize(("side", "slope"), [("least_norm", 0), ("left", -1), ("right", 1)])
+@pytest.mark.parametrize(
+    "kinked",
+    [lambda x: jnp.sum(jnp.abs(x)), lambda x: jnp.linalg.norm(x, 1), jax.jit(lambda x: abs(x).sum())],
+)
+def test_abs_in_python_takes_the_chosen_subgradient(kinked, side, slope):
+    gradient = Target(3, kinked).energy.subgradient(jnp.array([-2.0, 0.0, 3.0]), side)
+    np.testing.assert_array_equal(gradient, [-1, slope, 1])
+
+
+def test_a_python_potential_keeps_its_own_derivative_rules_and_loops():
+    @jax.custom_jvp
+    def cube(x):
+        return jax.lax.stop_gradient(jnp.abs(x) ** 3)
+
+    cube.defjvps(lambda dx, _, x: 3 * x * jnp.abs(x) * dx)
+
+    def potential(x):
+        running = jax.lax.scan(lambda total, term: (total + term**2, None), 0.0, x)[0]
+        return jnp.sum(cube(x)) + running + jnp.abs(x[0] + 1j * x[1]) + jnp.sum(x[jnp.abs(jnp.array([-1]))])
+
+    gradient = Target(2, potential).energy.subgradient(jnp.array([3.0, -4.0]))
+    np.testing.assert_allclose(gradient, [27 + 6 + 0.6, -48 - 8 - 0.8 + 1], rtol=1e-6)

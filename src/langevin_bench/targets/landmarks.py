@@ -5,18 +5,18 @@ It can only switch on through an operation that saturates: an exponential, a max
 landmarks are the extrema of the operands of those operations, such as the centres of a mixture's components.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
-from jax.extend.core import ClosedJaxpr, Literal
 from scipy.optimize import minimize
 
 from langevin_bench.targets.potentials import Potential
 from langevin_bench.targets.regression import LeastSquares, Logistic, Quantile
+from langevin_bench.targets.tracing import intercepted
 
 _SATURATING = frozenset(
     (
@@ -24,7 +24,6 @@ _SATURATING = frozenset(
         *("max", "min", "reduce_max", "reduce_min", "clamp"),
     )
 )
-_INNER_PROGRAM = {"jit": "jaxpr", "custom_jvp_call": "call_jaxpr"}
 _PER_OPERAND = 64
 
 
@@ -46,37 +45,15 @@ def descend(objective: Callable[[np.ndarray], tuple[Any, Any]], start: np.ndarra
     return best
 
 
-def _run(program: ClosedJaxpr, arguments: Sequence[Any], operands: list[Array]) -> list[Any]:
-    """Evaluate the program, and collect the operands of its saturating operations."""
-    jaxpr = program.jaxpr
-    known = dict(zip([*jaxpr.constvars, *jaxpr.invars], [*program.consts, *arguments], strict=True))
-
-    def read(variables: Sequence[Any]) -> list[Any]:
-        return [v.val if isinstance(v, Literal) else known[v] for v in variables]
-
-    for equation in jaxpr.eqns:
-        primitive, inputs = equation.primitive, read(equation.invars)
-        if primitive.name in _SATURATING:
-            traced = [v for v in inputs if isinstance(v, jax.core.Tracer) and v.dtype.kind == "f"]
-            operands += [jnp.ravel(v)[:_PER_OPERAND] for v in traced]
-        if primitive.name in _INNER_PROGRAM:
-            outputs = _run(equation.params[_INNER_PROGRAM[primitive.name]], inputs, operands)
-        else:
-            alone = jaxpr.replace(
-                constvars=[],
-                invars=list(dict.fromkeys(v for v in equation.invars if not isinstance(v, Literal))),
-                outvars=equation.outvars,
-                eqns=[equation],
-                debug_info=jaxpr.debug_info.with_unknown_names(),
-            )
-            outputs = jax.core.eval_jaxpr(alone, [], *read(alone.invars))
-        known.update(zip(equation.outvars, outputs, strict=True))
-    return read(jaxpr.outvars)
-
-
 def _operands(potential: Potential, x: Array) -> Array:
     found: list[Array] = [jnp.zeros(0)]
-    _run(jax.make_jaxpr(potential.value)(x), [x], found)
+
+    def collect(name: str, inputs: list[Any]) -> None:
+        if name in _SATURATING:
+            traced = [v for v in inputs if isinstance(v, jax.core.Tracer) and v.dtype.kind == "f"]
+            found.extend(jnp.ravel(v)[:_PER_OPERAND] for v in traced)
+
+    intercepted(potential.value, x, collect, enter_custom_derivatives=True)
     return jnp.concatenate(found)
 
 

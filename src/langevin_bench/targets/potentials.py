@@ -13,8 +13,9 @@ from jax import Array
 from langevin_bench import syntax
 from langevin_bench.errors import InputError
 from langevin_bench.formula import Formula
-from langevin_bench.numerics import Side
+from langevin_bench.numerics import Side, absolute
 from langevin_bench.pytree import Pytree
+from langevin_bench.targets.tracing import intercepted
 
 
 def _zero_at_the_apex(gradient: Array, x: Array) -> Array:
@@ -95,4 +96,8 @@ class FunctionPotential(Potential):
         return value.astype(x.dtype)
 
     def gradient(self, x: Array, side: Side = "least_norm") -> Array:
-        return _zero_at_the_apex(jax.grad(self.value)(x), x)
+        def sided_abs(name: str, inputs: list[Array]) -> list[Array] | None:
+            is_real_abs = name == "abs" and jnp.result_type(inputs[0]).kind == "f"
+            return [absolute(inputs[0], side)] if is_real_abs else None
+
+        return _zero_at_the_apex(jax.grad(lambda y: intercepted(self.value, y, sided_abs))(x), x)
