@@ -1,7 +1,8 @@
 """The errors that users are meant to read."""
 
+import collections
 import difflib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Sequence
 
 
 class InputError(ValueError):
@@ -20,9 +21,11 @@ def suggestion(name: str, known: Iterable[str]) -> str:
 
 
 class CellsFailedError(RuntimeError):
-    """Some cells of a study failed. The others are done and stored."""
+    """Some cells of a study failed. The others are done and stored. Cells may share a name."""
 
-    def __init__(self, failures: Mapping[str, BaseException]) -> None:
+    def __init__(self, failures: Sequence[tuple[str, BaseException]]) -> None:
         self.failures = failures
-        lines = [f"  {cell}: {type(error).__name__}: {error}" for cell, error in failures.items()]
-        super().__init__("\n".join([f"{len(failures)} cells failed; the others are stored.", *lines]))
+        counts = collections.Counter(f"  {cell}: {type(error).__name__}: {error}" for cell, error in failures)
+        lines = [line if count == 1 else f"{line} ({count} cells)" for line, count in counts.items()]
+        failed = "1 cell" if len(failures) == 1 else f"{len(failures)} cells"
+        super().__init__("\n".join([f"{failed} failed; the others are stored.", *lines]))

@@ -57,6 +57,11 @@ def test_a_failing_cell_is_named_and_stops_no_other(tmp_path):
     assert compute_missing([cell(1.0), cell(2.0), cell(3.0)], cache, "") == []
 
 
+def test_failing_cells_that_share_a_name_are_each_counted(tmp_path):
+    with pytest.raises(CellsFailedError, match=r"(?s)2 cells failed.*planted.*\(2 cells\)"):
+        compute_missing([cell(-1.0), cell(-2.0)], CellCache(tmp_path), "")
+
+
 def test_the_key_covers_settings_and_configs_but_not_labels():
     assert len({cell().key, cell(2.0).key, cell(dim=3).key, cell(condition=2).key}) == 4
     relabelled = cell(label="Another name")

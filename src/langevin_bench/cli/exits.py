@@ -16,7 +16,7 @@ def exit_status(command: Callable[[], int | None]) -> int:
     except InputError as error:
         return _report(f"error: {error}", BAD_INPUT)
     except CellsFailedError as error:
-        bad_input = all(isinstance(cause, InputError) for cause in error.failures.values())
+        bad_input = all(isinstance(cause, InputError) for _, cause in error.failures)
         return _report(f"error: {error}", BAD_INPUT if bad_input else FAILED)
     except OSError as error:
         return _report(f"error: {error}", FAILED)

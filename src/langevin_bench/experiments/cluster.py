@@ -10,19 +10,20 @@ from langevin_bench.errors import InputError
 from langevin_bench.experiments.cache import CellCache
 from langevin_bench.experiments.cell import Cell
 
+Failures = list[tuple[str, BaseException]]
+
 _POLL_SECONDS = 0.5
-_ON_EACH_NODE = [
-    "unset JAX_COMPILATION_CACHE_DIR"
-]  # It names code compiled for the submitting machine's CPU.
+# The variable names code that was compiled for the submitting machine's CPU.
+_ON_EACH_NODE = ["unset JAX_COMPILATION_CACHE_DIR"]
 
 
 def run_jobs(
-    work: Callable[[Sequence[Cell], CellCache], dict[str, BaseException]],
+    work: Callable[[Sequence[Cell], CellCache], Failures],
     cells: Sequence[Cell],
     cache: CellCache,
     executor: Executor,
     advance: Callable[[float], None],
-) -> dict[str, BaseException]:
+) -> Failures:
     """Deal the cells out to jobs that call `work`, wait for them, and return the failures by cell."""
     cache = CellCache(cache.folder.resolve())
     shares = [cells[first :: executor.workers] for first in range(min(executor.workers, len(cells)))]
@@ -38,13 +39,13 @@ def run_jobs(
             if not job.done():
                 job.cancel(check=False)
 
-    failures: dict[str, BaseException] = {}
+    failures: Failures = []
     for job, share in zip(jobs, shares, strict=True):
         if job.exception() is None:
-            failures |= job.result()
+            failures += job.result()
         else:
             cause = RuntimeError(f"its job ended early; see {job.paths.stderr}")
-            failures |= {str(cell): cause for cell in share if cache.load(cell) is None}
+            failures += [(str(cell), cause) for cell in share if cache.load(cell) is None]
     return failures
 
 

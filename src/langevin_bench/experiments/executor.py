@@ -10,11 +10,9 @@ from langevin_bench.config.executor import Executor
 from langevin_bench.errors import CellsFailedError
 from langevin_bench.experiments.cache import CellCache
 from langevin_bench.experiments.cell import Cell, Tables, join, lead_with
-from langevin_bench.experiments.cluster import run_jobs
+from langevin_bench.experiments.cluster import Failures, run_jobs
 from langevin_bench.experiments.resumable import saving_seeds_in
 from langevin_bench.progress import progress_bar
-
-Failures = dict[str, BaseException]
 
 
 def compute_missing(
@@ -29,14 +27,14 @@ def compute_missing(
         else:
             failures = run_jobs(compute_here, missing, cache, executor, advance)
     if failures:
-        raise CellsFailedError(failures) from next(iter(failures.values()))
+        raise CellsFailedError(failures) from failures[0][1]
     return missing
 
 
 def compute_here(
     cells: Sequence[Cell], cache: CellCache, threads: int = 1, advance: Callable[[float], None] | None = None
 ) -> Failures:
-    failures: Failures = {}
+    failures: Failures = []
 
     def compute(cell: Cell) -> None:
         try:
@@ -48,7 +46,7 @@ def compute_here(
         except Exception as error:
             # Another run that finishes the cell first takes away the folder of its seeds.
             if cache.load(cell) is None:
-                failures[str(cell)] = error
+                failures.append((str(cell), error))
         if advance:
             advance(1)
 
@@ -67,7 +65,7 @@ def gather(cells: Sequence[Cell], cache: CellCache) -> Tables:
 
     def tagged(cell: Cell) -> Tables:
         if (tables := cache.load(cell)) is None:
-            raise CellsFailedError({str(cell): FileNotFoundError("it has left the cache; run again")})
+            raise CellsFailedError([(str(cell), FileNotFoundError("it has left the cache; run again"))])
         return {name: lead_with(table, **cell.tags) for name, table in tables.items()}
 
     return join(map(tagged, cells))
