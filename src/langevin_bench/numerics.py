@@ -1,7 +1,8 @@
 """Array functions that the packages share. Some replace textbook forms that overflow, or fail at a kink."""
 
+import math
 from collections.abc import Callable
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import jax
 import jax.numpy as jnp
@@ -10,6 +11,8 @@ from jax import Array
 
 Side = Literal["least_norm", "left", "right"]
 """Which subgradient to take at a kink."""
+
+_Points = TypeVar("_Points", Array, np.ndarray)
 
 
 @jax.custom_jvp
@@ -52,9 +55,14 @@ def absolute(x: Array, side: Side = "least_norm") -> Array:
     return x * sign(jax.lax.stop_gradient(x), side)
 
 
-def wrap(x: Array, period: float) -> Array:
-    """The point of [-period/2, period/2) that is at `x` on the circle."""
-    return x - period * jnp.floor(x / period + 0.5)
+def wrap(x: _Points, period: float | None) -> _Points:
+    """The point of [-period/2, period/2) that is at `x` on the circle; `x` itself with no period."""
+    return x if period is None else x - period * x.__array_namespace__().floor(x / period + 0.5)
+
+
+def log_sphere_area(dim: int) -> float:
+    """The log of the area of the unit sphere in R^dim, 2 pi^(dim/2) / Gamma(dim/2)."""
+    return math.log(2) + dim / 2 * math.log(math.pi) - math.lgamma(dim / 2)
 
 
 def dense(matrix: np.ndarray) -> np.ndarray:

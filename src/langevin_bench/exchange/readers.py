@@ -16,6 +16,7 @@ from langevin_bench.errors import InputError
 from langevin_bench.exchange.columns import match_columns
 from langevin_bench.exchange.netcdf import GROUP, LIBRARY
 from langevin_bench.experiments.appraisal.draws import LEAST_DRAWS, Draws
+from langevin_bench.numerics import wrap
 from langevin_bench.targets import Target
 
 Columns = Sequence[str] | None
@@ -39,9 +40,7 @@ def read_draws(
         parts.append(_checked(values, path))
         notes += remarks
     _require_equal({str(path): part.shape[1] for path, part in zip(paths, parts, strict=True)}, "The files")
-    values = np.concatenate(parts)
-    if target.period is not None:
-        values = (values + target.period / 2) % target.period - target.period / 2
+    values = wrap(np.concatenate(parts), target.period)
     if len(values) == 1:
         notes.append("The draws were read as one chain, in the order of sampling.")
     return Draws.of_chains(values), list(dict.fromkeys(notes)), False

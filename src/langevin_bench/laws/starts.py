@@ -6,6 +6,7 @@ import numpy as np
 
 from langevin_bench.laws.marginal import Marginal
 from langevin_bench.laws.spheres import log_radius_density
+from langevin_bench.numerics import wrap
 
 _SIGMAS = np.linspace(-9, 9, 13)
 
@@ -18,16 +19,13 @@ class LineStart(NamedTuple):
     period: float | None = None
     dim: int = 1
 
-    def _wrapped(self, x: np.ndarray) -> np.ndarray:
-        return x - self.period * np.floor(x / self.period + 0.5) if self.period else x
-
     @property
     def edges(self) -> np.ndarray:
         """Panel edges that hold and resolve the law: for a point, that point."""
         if self.dim > 1:
             centre = np.hypot(self.mean, self.sd * np.sqrt(self.dim - 1))
             return np.unique(np.maximum(centre + self.sd * _SIGMAS, 0))
-        return np.unique(self._wrapped(self.mean + self.sd * _SIGMAS))
+        return np.unique(wrap(self.mean + self.sd * _SIGMAS, self.period))
 
     def pdf(self, x: np.ndarray) -> np.ndarray:
         if self.dim > 1:
@@ -35,7 +33,7 @@ class LineStart(NamedTuple):
                 np.exp(log_radius_density(self.dim, np.asarray(self.mean / self.sd), x / self.sd)) / self.sd
             )
         turns = int(np.ceil(9 * self.sd / self.period)) if self.period else 0
-        images = self._wrapped(x - self.mean)[:, None] + (self.period or 0) * np.arange(-turns, turns + 1)
+        images = wrap(x - self.mean, self.period)[:, None] + (self.period or 0) * np.arange(-turns, turns + 1)
         return np.exp(-((images / self.sd) ** 2) / 2).sum(axis=1) / (self.sd * np.sqrt(2 * np.pi))
 
     def marginal(self) -> Marginal:

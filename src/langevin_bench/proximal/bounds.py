@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from langevin_bench.errors import UnsupportedError
-from langevin_bench.numerics import diagonal_of
+from langevin_bench.numerics import diagonal_of, log_sphere_area
 from langevin_bench.proximal.flats import penalised_part
 from langevin_bench.quadrature import LineLaw
 from langevin_bench.targets import Target
@@ -84,7 +84,7 @@ def myula_floor(target: Target, smoothing: float, step_size: float, trace: float
 
 
 def _ball_volume(size: int) -> float:
-    return math.exp(size / 2 * math.log(math.pi) - math.lgamma(size / 2 + 1))
+    return math.exp(log_sphere_area(size)) / size
 
 
 def _peak_densities(curvatures: np.ndarray, slope: float, size: int) -> np.ndarray:

@@ -6,8 +6,8 @@ from dataclasses import astuple, dataclass
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
-from scipy.special import gammaln
 
+from langevin_bench.numerics import log_sphere_area
 from langevin_bench.quadrature import coordinate_law, plane_law, radius_law
 from langevin_bench.references.record import DirectSampler, Moments
 from langevin_bench.targets import Energy
@@ -37,8 +37,7 @@ def radial_sampler(form: Structure) -> DirectSampler | None:
         return directions * (law.quantile(rng.random(size)) / np.linalg.norm(directions, axis=1))[:, None]
 
     moments = Moments.of_law(np.full(dim, 0 * law.moment(1)), np.full(dim, law.moment(2) / dim), law.error)
-    log_sphere = np.log(2) + dim / 2 * np.log(np.pi) - gammaln(dim / 2)
-    return DirectSampler("radial_inverse_cdf", draw, moments, law.log_z + log_sphere, law.error)
+    return DirectSampler("radial_inverse_cdf", draw, moments, law.log_z + log_sphere_area(dim), law.error)
 
 
 def plane_sampler(form: Structure) -> DirectSampler | None:

@@ -7,6 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from langevin_bench.numerics import wrap
 from langevin_bench.targets import Energy
 from langevin_bench.targets.structure import Structure
 
@@ -111,5 +112,4 @@ class Nuts:
 
     def advance(self, draws: int, thinning: int) -> np.ndarray:
         blocks = [self._block(min(_BLOCK, draws - first), thinning) for first in range(0, draws, _BLOCK)]
-        result, period = np.concatenate(blocks, axis=1), self._form.period
-        return (result + period / 2) % period - period / 2 if period else result
+        return wrap(np.concatenate(blocks, axis=1), self._form.period)

@@ -90,10 +90,7 @@ def nuts_entry(target: Target, rules: dict[str, int]) -> Tables:
         stuck = (block[np.arange(sizes.chains), counts // 2] == x).all(axis=1)
         samples = [spread(block, counts, 0, share).reshape(-1, target.dim) for share in STAGES]
         return Attempt(
-            samples=[
-                np.asarray(wrap(jnp.asarray(points), target.period)) if target.period else points
-                for points in samples
-            ],
+            samples=[wrap(points, target.period) for points in samples],
             calls=[share * sizes.chains * sizes.length for share in STAGES],
             tuning_calls=sizes.chains * sum(windows),
             step_size=float(np.median(steps)) ** 2 / 2,

@@ -9,7 +9,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from langevin_bench.errors import InputError
-from langevin_bench.numerics import Side, norm, sign
+from langevin_bench.numerics import Side, log_sphere_area, norm, sign
 from langevin_bench.targets.penalties.base import Penalty, require_weight
 
 
@@ -58,8 +58,8 @@ class Group(Penalty):
     def log_normaliser(self, dim: int) -> float | None:
         if self.weight == 0:
             return None
-        log_sphere = math.log(2) + self.size / 2 * math.log(math.pi) - math.lgamma(self.size / 2)
-        return dim // self.size * (log_sphere + math.lgamma(self.size) - self.size * math.log(self.weight))
+        radial = math.lgamma(self.size) - self.size * math.log(self.weight)
+        return dim // self.size * (log_sphere_area(self.size) + radial)
 
     def check_dim(self, dim: int) -> None:
         if dim % self.size:
