@@ -1,5 +1,6 @@
 import itertools
 import math
+from dataclasses import dataclass
 
 import jax
 import jax.numpy as jnp
@@ -10,6 +11,9 @@ from scipy.stats import norm
 
 import langevin_bench as lb
 from langevin_bench.annealing import engine
+from langevin_bench.kernels import Algorithm, Scheme
+from langevin_bench.kernels.integrators import GaussianStep
+from langevin_bench.targets.penalties import Box, Leading
 
 MALA, ULA = lb.load_algorithm("mala"), lb.load_algorithm("ula")
 WELL, WELL_LOG_Z = lb.load_target("double_well_l1"), 0.3215293
@@ -158,6 +162,14 @@ def test_a_potential_that_is_nan_on_one_side_and_far_below_zero():
     assert abs(result.outside - 512) < 4 * 16
     assert 100 < result.ess < 1024
     assert not result.flags
+    assert -1e4 - 0.5 < result.sandwich.lower.value < -1e4 < result.sandwich.upper.value
+
+
+def test_the_sandwich_is_tight_below_when_all_weights_but_the_zeros_are_equal():
+    half = lb.Target(1, lambda x: jnp.sum(jnp.where(x > 0, x * x / 2, jnp.inf)))
+    lower = lb.anneal(half, MALA, **FIXED).sandwich.lower
+    assert lower.stderr == pytest.approx(1 / 32, rel=0.15)
+    assert abs(lower.value - math.log(math.pi / 2) / 2) < 4 * lower.stderr
 
 
 def test_diverged_particles_are_counted_in_the_mean():
@@ -229,3 +241,23 @@ def test_unadjusted_moves_keep_the_best_plan_and_not_the_longest():
     result = lb.anneal(lb.load_target("box_gaussian"), lb.load_algorithm("prox_gradient"), particles=16384)
     masses = [math.sqrt(math.pi / 2) / s * (math.erf(s * 2**0.5) + math.erf(s / 8**0.5)) for s in (1, 2)]
     assert abs(result.log_z.value - np.log(masses).sum()) < 4 * result.log_z.stderr < 0.4
+
+
+def test_a_box_that_spares_an_intercept_cuts_the_start_off():
+    target = lb.Target(6, lambda x: jnp.sum((x - 0.5) ** 2) / 2, Leading(Box(0.0, 1.0), 5))
+    result = lb.anneal(target, lb.load_algorithm("random_walk"), reference=False, **FIXED)
+    assert result.outside == 0
+    assert_close(result, 3 * math.log(2 * math.pi) + 5 * math.log(norm.cdf(0.5) - norm.cdf(-0.5)))
+
+
+@dataclass(frozen=True)
+class Costly(GaussianStep):
+    def cost(self, kernel):
+        return 3
+
+
+def test_an_integrators_own_cost_is_counted_and_kept_within_a_budget():
+    costly = Algorithm(Scheme(integrator=Costly(), metropolis=True))
+    result = lb.anneal(WELL, costly, "linear", step_size=0.1, moves=2, budget=60, particles=1024)
+    assert result.plan.levels == 10
+    assert result.oracle_calls == result.reverse_oracle_calls == 1024 * (1 + 60)

@@ -41,6 +41,19 @@ class Particle(NamedTuple):
     start_value: Any
 
 
+class Stretch(NamedTuple):
+    """The levels of one call. Level t goes from betas[t] to betas[t + 1], with row t of `kernels`.
+
+    `span` is (first move, levels, moves, stream, last). The algorithm's own schedule is read at |last - k|:
+    `last` is 0, or the last move for a reverse run.
+    """
+
+    kernels: Kernel
+    origin: Energy
+    betas: Any
+    span: Any
+
+
 class Tally(NamedTuple):
     """A level's sums. The increments are weighted as before the level, and the rejections as after it."""
 
@@ -144,22 +157,13 @@ def begin(program: Program, kernel: Kernel, origin: Energy, positions: Array) ->
 
 
 def advance(
-    program: Program,
-    kernels: Kernel,
-    origin: Energy,
-    betas: Array,
-    span: Array,
-    lanes: Lanes,
-    particles: Particle,
-    log_weights: Array,
+    program: Program, stretch: Stretch, lanes: Lanes, particles: Particle, log_weights: Array
 ) -> tuple[Particle, Array, Array]:
-    """Reweight from betas[t] to betas[t + 1] and move. `span` is (first move, levels, moves, stream, last).
+    """Reweight and move at each level. A particle whose weight stops being finite gets weight 0.
 
-    `kernels` has a row for each level. Returns the particles, their log weights and a Tally for each level,
-    as an array (LEVELS_PER_CALL, 6). A particle whose weight stops being finite gets weight 0. The
-    algorithm's own schedule is read at |last - k|: `last` is 0, or the last move for a reverse run.
+    Returns the particles, their log weights and a Tally for each level, as an array (LEVELS_PER_CALL, 6).
     """
-    first, levels, moves, stream, last = span
+    kernels, origin, betas, (first, levels, moves, stream, last) = stretch
 
     def body(k: Array, noise: Noise, carry: tuple) -> tuple:
         particles, before, increment, rejections, tallies = carry

@@ -15,7 +15,7 @@ from langevin_bench.numerics import Side
 from langevin_bench.references import has_exact_draws, reference
 from langevin_bench.sampling.starts import gaussian_start
 from langevin_bench.targets import Energy, Target
-from langevin_bench.targets.penalties.box import Box
+from langevin_bench.targets.penalties import Box, Leading
 from langevin_bench.targets.potentials import Potential
 
 
@@ -63,15 +63,25 @@ def origin_of(start: Any, target: Target, keep_inside: bool) -> Origin:
         raise InputError(f"The start's mean and sd must each be one number, or {target.dim} of them.")
     mean, sd = np.resize(mean, target.dim), np.resize(sd, target.dim)
     energy = Energy(_Gaussian(mean, sd**-2.0))
-    if keep_inside and isinstance(box := target.energy.penalty, Box):
+    if keep_inside and (walls := _walls(target)) is not None:
         from scipy.stats import truncnorm
 
-        law = truncnorm((box.lower - mean) / sd, (box.upper - mean) / sd, mean, sd)
+        law = truncnorm(*(walls - mean) / sd, mean, sd)
         inside = law.median()
         log_z = -np.sum(((inside - mean) / sd) ** 2 / 2 + law.logpdf(inside))
         return Origin(energy, float(log_z), lambda rng, n: law.rvs((n, target.dim), rng))
     log_z = np.sum(np.log(math.sqrt(2 * math.pi) * sd))
     return Origin(energy, float(log_z), lambda rng, n: mean + sd * rng.standard_normal((n, target.dim)))
+
+
+def _walls(target: Target) -> np.ndarray | None:
+    """The lower and upper end of each coordinate, (2, dim), under a box that may spare an intercept."""
+    box, count = target.energy.penalty, target.dim
+    if isinstance(box, Leading):
+        box, count = box.inner, box.count
+    if not isinstance(box, Box):
+        return None
+    return np.where(np.arange(target.dim) < count, [[box.lower], [box.upper]], [[-np.inf], [np.inf]])
 
 
 def _uniform(dim: int, period: float) -> Origin:

@@ -22,12 +22,16 @@ _ACCELERATOR_TILE_NUMBERS = 2**24
 
 @dataclass(frozen=True)
 class Path:
-    """The way from a start to a target, with the moves to make on it. `spread` maps work over tiles."""
+    """The way from a start to a target, with the moves to make on it.
+
+    `cost` is the oracle calls in one move, and `spread` maps work over tiles.
+    """
 
     target: Target
     algorithm: Algorithm
     origin: Origin
     program: engine.Program
+    cost: float
     spread: Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]] = map
 
     @classmethod
@@ -47,20 +51,20 @@ class Path:
             raise UnsupportedError(
                 f"The taming of {algorithm.name} reads x, so it is not periodic on a circle."
             )
-        algorithm.kernels(target, 1.0)
+        cost = algorithm.cost(target)
         # An unadjusted move may leave a constraint and return. Giving it weight 0 on the way would lose mass.
         program = engine.Program(
             NoiseSource.of(scheme, target.dim, noise),
             backward=weights == "backward" and not scheme.metropolis,
             defer_penalty=is_constrained(target) and not scheme.metropolis,
         )
-        return cls(target, algorithm, origin_of(start, target, keep_inside=scheme.metropolis), program)
+        return cls(target, algorithm, origin_of(start, target, keep_inside=scheme.metropolis), program, cost)
 
     def kernels(self, step_sizes: Any) -> Kernel:
         return self.algorithm.kernels(self.target, step_sizes)
 
     def oracle_calls(self, particles: int, moves: int) -> int:
-        return round(particles * moves * self.algorithm.scheme.gradients)
+        return round(particles * moves * self.cost)
 
     def tile_size(self, particles: int, resampling: bool) -> int:
         dim = self.target.dim

@@ -8,7 +8,7 @@ import jax
 import numpy as np
 
 from langevin_bench.annealing import engine
-from langevin_bench.annealing.engine import LEVELS_PER_CALL, Particle, Tally
+from langevin_bench.annealing.engine import LEVELS_PER_CALL, Particle, Stretch, Tally
 from langevin_bench.annealing.path import Path
 from langevin_bench.annealing.weights import systematic
 from langevin_bench.kernels import Kernel
@@ -75,21 +75,26 @@ class Population:
         values = self.gather("start_value") - self.gather("value")
         return np.where(np.isfinite(values), values, -np.inf)
 
+    def stretch(self, betas: np.ndarray, kernels: Kernel, first: int, stop: int, moves: int) -> Stretch:
+        """The levels first < t <= stop, at most LEVELS_PER_CALL of them. Level t uses row t - 1."""
+        rows = np.minimum(np.arange(first, first + LEVELS_PER_CALL), stop - 1)
+        span = np.array([self.moves_made, stop - first, moves, self.stream, self.last_move], np.int32)
+        return Stretch(
+            row_of(kernels, rows), self.path.origin.energy, betas[np.append(first, rows + 1)], span
+        )
+
     def advanced(
         self, betas: np.ndarray, kernels: Kernel, first: int, stop: int, moves: int
     ) -> tuple["Population", Tally]:
-        """After the levels first < t <= stop, at most LEVELS_PER_CALL of them. Level t uses row t - 1."""
-        rows = np.minimum(np.arange(first, first + LEVELS_PER_CALL), stop - 1)
-        kernels = row_of(kernels, rows)
-        span = np.array([self.moves_made, stop - first, moves, self.stream, self.last_move], np.int32)
-        shared = kernels, self.path.origin.energy, betas[np.append(first, rows + 1)], span
+        """After the levels of that `stretch`."""
+        stretch = self.stretch(betas, kernels, first, stop, moves)
 
         # XLA's library calls pay for a model's matrix products, and slow a formula's sums down.
         target = self.path.target
         advance = compiled_for_tiles(engine.advance, target.dim if target.model else 1, "program")
 
         def work(tile: tuple[Lanes, Particle, np.ndarray]) -> tuple[Particle, np.ndarray, np.ndarray]:
-            particles, log_weights, tallies = advance(self.path.program, *shared, *tile)
+            particles, log_weights, tallies = advance(self.path.program, stretch, *tile)
             return particles, np.asarray(log_weights), np.asarray(tallies)[: stop - first]
 
         padded = _split(self.log_weights, len(self.lanes[0].seed), -np.inf)

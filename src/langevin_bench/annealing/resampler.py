@@ -12,13 +12,12 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from langevin_bench.annealing.engine import LEVELS_PER_CALL, Particle, Program, Tally, advance
+from langevin_bench.annealing.engine import LEVELS_PER_CALL, Particle, Program, Stretch, Tally, advance
 from langevin_bench.annealing.population import Population
 from langevin_bench.kernels import Kernel
 from langevin_bench.kernels.algorithm import row_of
 from langevin_bench.sampling.noise import Lanes
 from langevin_bench.sampling.tiles import compiled_for_tiles
-from langevin_bench.targets import Energy
 
 _FREQUENT_THRESHOLD = 0.9
 _MOST_NUMBERS_A_LEVEL = 2**17
@@ -58,17 +57,14 @@ def run_in_one_program(
     offsets, tallies, resampled = rng.random(levels + LEVELS_PER_CALL), [], np.zeros(levels, bool)
     compiled = compiled_for_tiles(_advance_and_resample, path.target.dim, "program")
     for first in range(0, levels, LEVELS_PER_CALL):
-        stop, made = min(first + LEVELS_PER_CALL, levels), population.moves_made + first * moves
-        rows = np.minimum(np.arange(first, first + LEVELS_PER_CALL), stop - 1)
-        span = np.array([made, stop - first, moves, population.stream, population.last_move], np.int32)
-        shared = row_of(kernels, rows), path.origin.energy, betas[np.append(first, rows + 1)], span, lanes
-        unused, least_ess = (
-            offsets[resampled.sum() :][:LEVELS_PER_CALL],
-            threshold * count * (rows < levels - 1),
-        )
-        brood, tally, due = jax.device_get(compiled(path.program, *shared, brood, unused, least_ess))
+        stop = min(first + LEVELS_PER_CALL, levels)
+        stretch = population.stretch(betas, kernels, first, stop, moves)
+        unused = offsets[resampled.sum() :][:LEVELS_PER_CALL]
+        least_ess = threshold * count * (first + np.arange(LEVELS_PER_CALL) < levels - 1)
+        brood, tally, due = jax.device_get(compiled(path.program, stretch, lanes, brood, unused, least_ess))
         tallies.append(tally[: stop - first])
         resampled[first:stop] = due[: stop - first]
+        population = replace(population, moves_made=population.moves_made + (stop - first) * moves)
         report(stop - first)
     last = replace(
         population,
@@ -78,29 +74,21 @@ def run_in_one_program(
         ancestors=brood.ancestors,
         path_offsets=brood.path_offsets,
         lost=int(brood.lost),
-        moves_made=population.moves_made + levels * moves,
     )
     return last, Tally(*np.concatenate(tallies).T), resampled
 
 
 def _advance_and_resample(
-    program: Program,
-    kernels: Kernel,
-    origin: Energy,
-    betas: Array,
-    span: Array,
-    lanes: Lanes,
-    brood: _Brood,
-    offsets: Array,
-    least_ess: Array,
+    program: Program, stretch: Stretch, lanes: Lanes, brood: _Brood, offsets: Array, least_ess: Array
 ) -> tuple[_Brood, Array, Array]:
     """`engine.advance`, resampling with the next of `offsets` after a level t with ESS under least_ess[t]."""
+    kernels, origin, betas, span = stretch
 
     def level(t: Array, carry: tuple[_Brood, Array, Array]) -> tuple[_Brood, Array, Array]:
         brood, tallies, resampled = carry
-        own = row_of(kernels, t[None]), origin, lax.dynamic_slice(betas, (t,), (2,))
-        one_level = span.at[0].add(t * span[2]).at[1].set(1)
-        particles, log_weights, rows = advance(program, *own, one_level, lanes, *brood[:2])
+        own_span = span.at[0].add(t * span[2]).at[1].set(1)
+        one_level = Stretch(row_of(kernels, t[None]), origin, lax.dynamic_slice(betas, (t,), (2,)), own_span)
+        particles, log_weights, rows = advance(program, one_level, lanes, *brood[:2])
         brood, sums = brood._replace(particles=particles, log_weights=log_weights), Tally(*rows[0])
         due = jnp.exp(2 * sums.log_sum - sums.log_sum_of_squares) < least_ess[t]
         brood = lax.cond(

@@ -18,6 +18,7 @@ from langevin_bench.annealing.weights import log_mean, normalised, pareto_k, rel
 from langevin_bench.estimate import Estimate
 from langevin_bench.kernels import Kernel
 from langevin_bench.kernels.algorithm import row_of
+from langevin_bench.numerics import wrap
 from langevin_bench.sampling.noise import Stream
 
 
@@ -65,7 +66,7 @@ class Job:
             log_weights = np.where(np.isfinite(values[:, 2]), log_weights, -np.inf)
             ess[-1] = weight_ess(normalised(log_weights))
         if target.period is not None:
-            samples = (samples + target.period / 2) % target.period - target.period / 2
+            samples = np.asarray(wrap(samples, target.period))
         shares = np.bincount(last.ancestors, normalised(log_weights), self.particles)
         log_z, offset = Estimate(log_mean(log_weights), relative_error(shares)), target.log_evidence_offset
         plain = not (metropolis or path.program.backward)
@@ -93,9 +94,10 @@ class Job:
             draws = self.target_draws(seed)
             reverse, variance = self._reverse(draws, seed)
             # Resampling leaves no mean of log W, but the estimate of log Z is itself low on average.
-            lower = log_z if resampled.any() else _mean(log_weights)
+            lower = log_z if resampled.any() else _jensen_bound(log_weights)
             unseen = int(np.sum(reverse > np.max(log_weights + last.path_offsets) + 1e-9))
-            sandwich = Sandwich(lower, _mean(reverse), reverse, variance, unseen)
+            inverse = _jensen_bound(-reverse)
+            sandwich = Sandwich(lower, replace(inverse, value=-inverse.value), reverse, variance, unseen)
             result = replace(result, sandwich=sandwich, reverse_oracle_calls=self._oracle_calls(len(draws)))
         found = tuple(flags(result, plain))
         if not (found or result.sandwich or target.period) and result.ancestor_ess >= ENOUGH_ESS:
@@ -116,8 +118,12 @@ class Job:
         return self.path.origin.log_z + closing - last.log_weights, variance
 
 
-def _mean(values: np.ndarray) -> Estimate:
-    if not np.isfinite(values).all():
-        return Estimate(float(values[~np.isfinite(values)][0]), math.inf)
+def _jensen_bound(logs: np.ndarray) -> Estimate:
+    """log P(W > 0) + E[log W | W > 0], which is at most log E W. It is -inf without two positive W."""
+    alive = logs[np.isfinite(logs)]
+    if alive.size < 2:
+        return Estimate(-math.inf, math.inf)
+    share = alive.size / logs.size
     with np.errstate(over="ignore"):
-        return Estimate(float(values.mean()), float(values.std(ddof=1) / math.sqrt(len(values))))
+        error = math.sqrt((alive.var(ddof=1) + 1 - share) / alive.size)
+        return Estimate(float(alive.mean()) + math.log(share), error)

@@ -56,7 +56,7 @@ def _enough_particles(trial: Trial, pilot: Pilot) -> int:
 class _Search:
     def __init__(self, request: Request, pilot: Pilot) -> None:
         self.request, self.pilot, schedule = request, pilot, request.schedule
-        self.gradients = pilot.path.algorithm.scheme.gradients
+        self.gradients = pilot.path.cost
         # The rejection rate settles a Metropolis step. An unadjusted one is searched for, by its weights.
         self.step_is_open = request.step_size is None and pilot.path.program.backward
         self.step_factor = 1.0
