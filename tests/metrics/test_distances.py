@@ -66,6 +66,15 @@ def test_energy_distance_is_its_definition(problem):
     assert energy_distance(x, y, **weights) == pytest.approx(direct_energy(x, y, a, b), abs=1e-10)
 
 
+@pytest.mark.parametrize("centre", [0.0, 1.0, -1e8])
+def test_weighted_values_that_differ_in_their_last_bits_keep_their_order(centre):
+    rng = np.random.default_rng(0)
+    (x, y), weights = rng.integers(-500, 500, (2, 3000)), rng.exponential(size=3000)
+    unit = max(abs(np.spacing(centre)), 2.0**-600)
+    found = wasserstein(centre + unit * x, centre + unit * y, p=1, x_weights=weights)
+    assert found / unit == pytest.approx(wasserstein_distance(x, y, weights), rel=1e-9)
+
+
 def test_flat_arrays_agree_with_scipy():
     x, y = (z[:, 0] for z in normals(5000, 3001, 1))
     assert wasserstein(x, y, 1, np.exp(x)) == pytest.approx(wasserstein_distance(x, y, np.exp(x)))

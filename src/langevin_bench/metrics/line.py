@@ -14,20 +14,45 @@ class Sorted(NamedTuple):
     weights: Floats | None
 
     def levels(self, row: int) -> Floats:
-        """The distribution function at each value of one row."""
-        size = self.values.shape[1]
-        if self.weights is None:
-            return np.arange(1, size + 1) / size
-        levels = np.cumsum(self.weights[row])
-        return levels / levels[-1]
+        """0, then the distribution function at each value of one row with weights: (n + 1,)."""
+        assert self.weights is not None
+        levels = np.zeros(self.values.shape[1] + 1)
+        np.cumsum(self.weights[row], out=levels[1:])
+        levels /= levels[-1]
+        return levels
 
 
 def sort_rows(rows: Floats, weights: Floats | None) -> Sorted:
     """Sort each row of a (row, n) array, carrying the n weights along."""
     if weights is None:
-        return Sorted(np.sort(rows, axis=1), None)
-    order = np.argsort(rows, axis=1)
-    return Sorted(np.take_along_axis(rows, order, axis=1), weights[order])
+        values = rows.copy()
+        values.sort()
+        return Sorted(values, None)
+    order = _nearly_sorting_order(rows)
+    values = np.empty(rows.shape)
+    for row, indices, out in zip(rows, order, values, strict=True):
+        row.take(indices, out=out, mode="clip")
+    if (values[:, 1:] < values[:, :-1]).any():
+        repair = np.argsort(values, kind="stable")
+        values, order = np.take_along_axis(values, repair, 1), np.take_along_axis(order, repair, 1)
+    return Sorted(values, weights.take(order))
+
+
+def _nearly_sorting_order(rows: Floats) -> np.ndarray:
+    """An order that is right but for values that differ only in their last log2(n) bits.
+
+    Each value carries its index in those bits through a plain sort, which is far quicker than `argsort`.
+    """
+    size, bits = rows.shape[1], rows.view(np.int64)
+    index_bits = (1 << size.bit_length()) - 1
+    keys = bits >> 63  # As integers, negative floats run backwards, so their magnitudes are flipped.
+    keys &= 2**63 - 1
+    keys ^= bits
+    keys &= ~index_bits
+    keys |= np.arange(size)
+    keys.sort()
+    keys &= index_bits
+    return keys
 
 
 def random_directions(count: int, dim: int, seed: int) -> Floats:
@@ -43,37 +68,57 @@ def line_wasserstein(x: Sorted, y: Sorted, p: float) -> float:
             return power_mean(x.values - y.values, p)
         few, many = sorted([x.values, y.values], key=np.size)
         return _unequal_sizes(few, many, p)
-    distances = np.empty(len(x.values))
-    for row in range(len(distances)):
-        i, j, masses = _monotone_plan(x.levels(row), y.levels(row))
-        distances[row] = power_mean(x.values[row].take(i) - y.values[row].take(j), p, masses)
-    return power_mean(distances, p)
+    if x.weights is None:
+        x, y = y, x
+    distance = _weighted_against_equal if y.weights is None else _both_weighted
+    return power_mean(np.array([distance(x, y, row, p) for row in range(len(x.values))]), p)
 
 
 def _unequal_sizes(few: Floats, many: Floats, p: float) -> float:
     """W_p for equal weights. Each point of the larger sample has one partner, or two if a cut splits it."""
     m, n = few.shape[1], many.shape[1]
-    ends = np.arange(n, n * m + 1, n)  # of the smaller sample's points, in units of 1 / (n m)
-    last = (ends - 1) // m
-    spill = ((last + 1) * m - ends)[:-1] / (n * m)
-    gaps = np.repeat(few, np.diff(last, prepend=-1), axis=1)
+    ends = np.arange(0, n * m + 1, n)  # of the smaller sample's points, in units of 1 / (n m)
+    begun = (ends + (m - 1)) // m  # points of the larger sample, by each of those ends
+    cut = begun[1:-1] - 1
+    spill = (begun * m - ends)[1:-1] / m
+    gaps = np.repeat(few, np.diff(begun), axis=1)
     gaps -= many
-    whole = np.full(n, 1 / n)
-    whole[last[:-1]] -= spill
-    spilt = (many.take(last[:-1], axis=1) - few[:, 1:]) * (spill > 0)
-    parts = [power_mean(gaps, p, whole), power_mean(spilt, p, spill) if m > 1 else 0.0]
-    return power_mean(np.array(parts), p, np.ones(2))
+    straddling = gaps.take(cut, axis=1)
+    gaps[:, cut] = 0
+    parts = [power_mean(gaps, p), 0.0, 0.0]
+    if m > 1:
+        parts[1:] = power_mean(straddling, p, 1 - spill), power_mean(many.take(cut, 1) - few[:, 1:], p, spill)
+    return power_mean(np.array(parts), p, np.array([1, 1 / n, 1 / n]))
 
 
-def _monotone_plan(x_levels: Floats, y_levels: Floats) -> tuple[np.ndarray, np.ndarray, Floats]:
-    """The ranks in x and in y that the optimal plan joins, and the mass that it moves between them."""
-    levels = np.concatenate([x_levels, y_levels])
+def _weighted_against_equal(x: Sorted, y: Sorted, row: int, p: float) -> float:
+    """W_p for one row. The plan's pieces each end at a level of x or of y, and y's levels need no search."""
+    weighted, equal = x.values[row], y.values[row]
+    m, levels = len(equal), x.levels(row)
+    levels *= m
+    ends, whole = levels[1:], np.floor(levels[1:])
+    in_y = whole.astype(np.intp)
+    gaps = equal.take(in_y, mode="clip")
+    gaps -= weighted
+    masses = np.subtract(ends, np.maximum(levels[:-1], whole, out=whole), out=whole)
+    ending_in_x = power_mean(gaps, p, masses)
+    in_x = np.bincount(in_y)[:m]
+    np.cumsum(in_x, out=in_x)
+    gaps, masses = weighted.take(in_x), np.arange(1.0, m + 1)
+    gaps -= equal
+    masses -= levels.take(in_x)
+    ending_in_y = power_mean(gaps, p, np.minimum(masses, 1, out=masses))
+    return power_mean(np.array([ending_in_x, ending_in_y]), p, np.full(2, 1 / m))
+
+
+def _both_weighted(x: Sorted, y: Sorted, row: int, p: float) -> float:
+    levels = np.concatenate([x.levels(row)[1:], y.levels(row)[1:]])
     order = np.argsort(levels, kind="stable")  # merges two sorted runs in linear time
     masses = np.diff(levels.take(order), prepend=0.0)
-    from_x = order < len(x_levels)
+    from_x = order < x.values.shape[1]
     steps = np.flatnonzero(masses > 0)
-    i: np.ndarray = (np.cumsum(from_x) - from_x).take(steps)
-    return i, steps - i, masses.take(steps)
+    i = (np.cumsum(from_x) - from_x).take(steps)
+    return power_mean(x.values[row].take(i) - y.values[row].take(steps - i), p, masses.take(steps))
 
 
 def line_energy(x: Sorted, y: Sorted) -> float:

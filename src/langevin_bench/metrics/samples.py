@@ -25,6 +25,8 @@ class Sample(NamedTuple):
 
 def as_floats(values: ArrayLike, name: str) -> Floats:
     """`values` as a float64 array."""
+    if type(values) is np.ndarray and values.dtype == np.float64:
+        return values
     if np.ma.is_masked(values):
         raise InputError(f"{name} has masked entries, which would count as values. Leave their rows out.")
     try:
@@ -39,7 +41,7 @@ def as_sample(values: ArrayLike, weights: ArrayLike | None, name: str) -> Sample
     if points.ndim not in (1, 2) or points.size == 0:
         raise InputError(f"{name} must have shape (n, dim) or (n,) and not be empty; it has {points.shape}.")
     points = points.reshape(len(points), -1)
-    if not np.isfinite(points).all():
+    if np.count_nonzero(np.isfinite(points)) < points.size:  # quicker than `all` on a small array
         rows = np.flatnonzero(~np.isfinite(points).all(axis=1))
         raise InputError(
             f"{name} has NaN or infinite values in {len(rows)} of its {len(points)} rows, first in row "
@@ -50,16 +52,17 @@ def as_sample(values: ArrayLike, weights: ArrayLike | None, name: str) -> Sample
     masses = as_floats(weights, f"The weights of {name}")
     if masses.shape != (len(points),):
         raise InputError(f"{name} has {len(points)} points, but its weights have shape {masses.shape}.")
-    if not np.isfinite(masses).all() or masses.min() < 0 or masses.max() == 0:
+    least, most = masses.min(), masses.max()
+    if not (least >= 0 and 0 < most < math.inf):
         raise InputError(
             f"The weights of {name} must be finite, non-negative and not all 0. "
             "For log weights, pass exp(log_weights - log_weights.max())."
         )
-    if masses.min() == masses.max():
+    if least == most:
         return Sample(points)
-    masses = masses / masses.max()
+    masses = masses / most
     masses /= masses.sum()
-    return Sample(points[masses > 0], masses[masses > 0])
+    return Sample(points, masses) if masses.all() else Sample(points[masses > 0], masses[masses > 0])
 
 
 def as_pair(
@@ -83,11 +86,16 @@ def binary_scale(*arrays: Floats) -> float:
 
 def power_mean(lengths: Floats, p: float, masses: Floats | None = None) -> float:
     """(sum of masses * |lengths|^p)^(1/p) without overflow. Rows, if there are several, count equally."""
-    if p == 2 and masses is None:
-        squares = float(np.vdot(lengths, lengths))
-        if 1e-200 < squares < math.inf:
-            return math.sqrt(squares / lengths.size)
+    if p == 2:
+        if masses is None:
+            square = float(np.vdot(lengths, lengths)) / lengths.size
+        else:
+            square = float(np.einsum("...i,...i,i->...", lengths, lengths, masses).mean())
+        if 1e-200 < square < math.inf:
+            return math.sqrt(square)
     lengths = np.abs(lengths)
+    if masses is not None:
+        lengths[..., masses <= 0] = 0  # A length that carries no mass must not set the scale.
     largest = lengths.max()
     if largest == 0:
         return 0.0
