@@ -65,8 +65,7 @@ class Integrator:
 
     def is_defined(self, kernel: Kernel, x: Array) -> Array:
         """False where a chain counts as diverged, however near the origin it is."""
-        # The gradient of log x is finite where log x is not, so U itself has to be looked at.
-        return jnp.abs(kernel.energy.smooth.value(x)) < jnp.inf
+        return kernel.energy.smooth.is_finite(x)
 
     def start(self, kernel: Kernel, x: Array, noise: Noise) -> Any:
         """The memory before the first step: any pytree of arrays."""

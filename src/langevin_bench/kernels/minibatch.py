@@ -48,10 +48,6 @@ class Minibatch(Integrator):
     def cost(self, kernel: Kernel) -> float:
         return self.batch / len(_likelihood(kernel).response)
 
-    def is_defined(self, kernel: Kernel, x: Array) -> Array:
-        """A likelihood is finite wherever x is, so no row has to be read."""
-        return jnp.asarray(True)
-
     def step(self, kernel: Kernel, x: Array, memory: None, noise: Noise) -> Move:
         whole = _likelihood(kernel)
         count = len(whole.response)

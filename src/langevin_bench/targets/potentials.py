@@ -37,6 +37,10 @@ class Potential(Pytree):
         """The gradient, or at a kink the subgradient on that `side`."""
         return jax.grad(self.value)(x)
 
+    def is_finite(self, x: Array) -> Array:
+        # The gradient of log x is finite where log x is not, so the value itself has to be looked at.
+        return jnp.abs(self.value(x)) < jnp.inf
+
 
 @dataclass(frozen=True)
 class FormulaPotential(Potential):

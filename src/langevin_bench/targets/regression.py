@@ -42,6 +42,10 @@ class Likelihood(Potential):
     def gradient(self, x: Array, side: Side = "least_norm") -> Array:
         return jnp.dot(self.row_slopes(jnp.dot(x, self.design.T), self.response, side), self.design)
 
+    def is_finite(self, x: Array) -> Array:
+        """A likelihood is defined everywhere, so no pass over the rows is needed."""
+        return jnp.sum(x * x) < jnp.inf
+
     def _curvatures(self, row_curvature: float) -> dict[str, float]:
         """The constants that follow from a bound on the second derivative of each row's term."""
         trace = row_curvature * float(np.sum(self.design**2))
