@@ -76,6 +76,22 @@ def test_the_key_covers_the_content_of_data_but_not_its_path(tmp_path):
     assert key("a.csv", 5) == key("b.csv", 5) != key("a.csv", 6)
 
 
+def test_the_key_covers_data_that_the_users_python_does_not_name(tmp_path, monkeypatch):
+    (tmp_path / "target").mkdir()
+    (tmp_path / "target/mine.yaml").write_text("dim: 2\nsmooth: {function: model.u}")
+    (tmp_path / "model.py").write_text(
+        "import os, numpy\nmean = numpy.loadtxt(os.environ['MEAN'])\nu = lambda x: ((x - mean) ** 2).sum()"
+    )
+    monkeypatch.setenv("MEAN", str(tmp_path / "mean.txt"))
+
+    def key_in_a_new_process(mean):
+        (tmp_path / "mean.txt").write_text(mean)
+        monkeypatch.setattr("langevin_bench.experiments.cell._built", {})
+        return cell(name="mine", config_dir=tmp_path).key
+
+    assert key_in_a_new_process("1 2") == key_in_a_new_process("1.0 2.0") != key_in_a_new_process("1 2.0001")
+
+
 def test_the_key_covers_a_users_python(tmp_path):
     (tmp_path / "target").mkdir()
     (tmp_path / "target" / "mine.yaml").write_text("dim: 1\nsmooth: {function: model.u}")

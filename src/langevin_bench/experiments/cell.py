@@ -16,7 +16,13 @@ from langevin_bench.config.annealing import build_schedule
 from langevin_bench.config.compose import DESCRIPTIVE_KEYS, Config
 from langevin_bench.config.target import build_target, target_files
 from langevin_bench.errors import UnsupportedError
-from langevin_bench.experiments.provenance import code_digest, digest, environment, file_digest
+from langevin_bench.experiments.provenance import (
+    code_digest,
+    digest,
+    environment,
+    file_digest,
+    potential_digest,
+)
 from langevin_bench.precision import in_float64
 
 Tables = dict[str, pd.DataFrame]
@@ -74,7 +80,9 @@ class Cell:
         """Everything that the result depends on."""
         return {
             "measure": self.measure,
-            "configs": {role: _identity(config) for role, config in self.configs.items()},
+            "configs": {
+                role: _identity(config) | _behaviour(config) for role, config in self.configs.items()
+            },
             "settings": self.settings,
             "code": code_digest(__name__, self.measure.partition(":")[0]),
             **environment(),
@@ -138,6 +146,13 @@ def _identity(config: Config) -> dict[str, Any]:
         "values": values,
         "files": [file_digest(f) for f in files],
     }
+
+
+def _behaviour(config: Config) -> dict[str, str]:
+    """A user's Python can take its data from anywhere, so its target is also known by its values."""
+    if config.group == "target" and any(file.suffix == ".py" for file in target_files(config)):
+        return {"potential": potential_digest(build(config))}
+    return {}
 
 
 def _describe(role: str, config: Config) -> dict[str, Any]:

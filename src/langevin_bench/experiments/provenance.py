@@ -10,6 +10,10 @@ from pathlib import Path
 from typing import Any
 
 import jax
+import numpy as np
+
+from langevin_bench.precision import in_float64
+from langevin_bench.targets import Target
 
 FORMAT_VERSION = 1
 
@@ -24,6 +28,17 @@ def digest(value: Any) -> str:
 
 def file_digest(path: Path) -> str:
     return hashlib.sha256(path.read_bytes()).hexdigest()[:32]
+
+
+@functools.cache
+@in_float64
+def potential_digest(target: Target) -> str:
+    """A hash of U and its smooth part at fixed points, to 9 digits so that machines agree."""
+    points = np.random.default_rng(0).normal(size=(4, target.dim)) * np.array([[0.01], [0.3], [1], [10]])
+    # Positive points too, for a potential that is defined only there.
+    points, energy = np.concatenate([points, np.abs(points)]), target.energy
+    values = jax.jit(jax.vmap(lambda x: (energy.smooth.value(x), energy.value(x))))(points)
+    return digest([f"{value:.8e}" for value in np.ravel(values)])
 
 
 @functools.cache
