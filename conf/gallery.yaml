@@ -7,7 +7,7 @@ figures:
       samples a much wider law.
   densities_traces:
     caption: >-
-      One chain from a far start, with the same noise in every panel. On the steeper well ULA diverges and MALA never
+      One chain from a far start, with the same noise in every panel. On the well with l1, ULA diverges and MALA never
       moves, while the tamed chain walks in.
   stability:
     caption: >-
@@ -18,54 +18,63 @@ figures:
       Taming that scales with the step converges: the order of tamed SGULA's bias on the double well is
       {tamed_sgula_order}. The controls do not: `tsula_smooth` is still {tsula_smooth_w1} away at the smallest step.
       Sampling cannot see below its noise floor, and the exact laws can. A dotted line joins sampled points where there
-      is no exact law. A dagger marks a doubtful order, and the `note` in `bias_orders.csv` says why.
+      is no exact law, and a dashed one is the law of the chains that have not diverged. A dagger marks a doubtful order,
+      and the `note` in `bias_orders.csv` says why.
   bias_algorithms:
     table: bias_orders
     caption: >-
-      The same for every algorithm. Leimkuhler-Matthews has order {leimkuhler_matthews_order} on the smooth well, and
-      between {leimkuhler_matthews_kinked_low} and {leimkuhler_matthews_kinked_high} with a kink. A dagger marks a doubtful
-      order, and the table's `note` says why.
+      The same for every algorithm that runs on these targets. Leimkuhler-Matthews has order {leimkuhler_matthews_order} on the smooth well, and
+      between {leimkuhler_matthews_kinked_low} and {leimkuhler_matthews_kinked_high} with a kink. "No bias" says that
+      the exact law is the target, and "no rate" that too few points clear the floor to fit one. A dagger marks a
+      doubtful order, and the table's `note` says why.
   bias_taming:
     caption: >-
-      The bias against the constant c in 1 + c h |g|. Strong taming widens the law. Very weak taming lets a chain fall
-      into an oscillation between two far points, which then holds the stationary mass, although short runs rarely find it.
+      The bias against the constant c in 1 + c h |g|. It changes little for a moderate c, and grows with strong taming. With
+      the weakest taming and a long step the stationary law is far from the target, which sampled runs of this length
+      understate or miss.
   diabetes:
     caption: >-
       The Bayesian lasso beside its Gibbs reference. MALA's means are within {diabetes_mala_error_in_sd} posterior sd.
-      The unadjusted chains find the means too, but make the narrow coordinates too wide.
+      The unadjusted chains find the means too, but make the narrow coordinates too wide. Bars in the middle panel are
+      two standard errors.
   dimension:
     caption: >-
-      The stationary bias against the dimension. On a Gaussian it grows with order {ula_order_in_dim} for ULA and for
-      taming each coordinate, and {tamed_sgula_order_in_dim} for taming by the norm. A dagger marks local slopes
-      that have not settled.
+      The stationary bias against the dimension. On a Gaussian it grows with order {ula_order_in_dim} for ULA,
+      {tamed_coordinatewise_order_in_dim} for taming each coordinate, and {tamed_sgula_order_in_dim} for taming by
+      the norm. A dagger marks local slopes that have not settled.
   dimension_moments:
     caption: >-
-      The double-well experiment of Brosse et al., with shorter chains. At the smallest step the moments are near their
-      published values. At the largest the tamed chains are stable and far off. All algorithms take the same steps,
-      and their points are shifted sideways to keep them apart.
+      The double-well experiment of Brosse et al., with shorter chains. ULA diverges from far starts. The tamed chains
+      never do, but taming by the norm leaves the moment up to {tamed_sgula_moment_excess}% too large even at the smallest
+      step, and both tamings are far off at the largest. All algorithms take the same steps, and their points are
+      shifted sideways to keep them apart.
   dimension_coupling:
     caption: >-
       Coupling h with h/2 gives every scheme an order near 1, the control included, which converges to the wrong law.
       So coupling never sets a verdict on bias.
   convergence:
     caption: >-
-      The exact error against the iteration, under each theorem's bound, with a fit of contraction plus a floor. A dagger
-      marks a fit that misses some point, by the factor in `convergence_fits.csv`. Bounds on the square of W2 are drawn
-      as their roots.
+      The exact error against the iteration, under each bound that applies, with a fit of contraction plus a floor. A
+      dagger marks a fit that misses some point, by the factor in `convergence_fits.csv`. Bounds on the square of W2
+      are drawn as their roots, and a bound on the stationary law as a triangle.
   claims:
     caption: >-
-      The ledger as slack: {claims_that_hold} claims hold and {claims_violated} are violated, which leaves
-      {claims_undecided} undecided. The table is at the foot of this page.
+      The ledger as slack. Over all its pages, {claims_that_hold} claims hold and {claims_violated} are violated,
+      which leaves {claims_undecided} with neither verdict. Of those violated, {folklore_violated} are folklore.
+      The table at the foot of this page states each claim in full, with its source.
   claims_page_2:
     table: claims
-    caption: The ledger, continued.
+    caption: >-
+      The ledger, continued. A claim whose deciding point is in the shaded part has a counter-example.
   moreau:
     caption: >-
       MYULA's error, split into the smoothing bias and the discretisation error, under the bounds on each. No bound
       applies to a box, whose penalty is not Lipschitz.
   moreau_algorithms:
     table: moreau
-    caption: The stationary error of the subgradient and proximal samplers, and which of them can serve each penalty.
+    caption: >-
+      The stationary error of the subgradient and proximal samplers. Each serves only some penalties, and where
+      several apply, PSGLA's error is the least.
   active_trace:
     caption: The active trace stays under its bound as the smoothing falls, while the worst case grows without limit.
   active_trace_cost:
@@ -74,37 +83,49 @@ figures:
       either bound promises.
   sparse:
     caption: >-
-      Error against gradient calls on the real data. The three one-gradient samplers coincide, and SK-ROCK's long steps
-      pay off once the transient is over.
+      Error against gradient calls on the real data, with two standard errors. The three one-gradient samplers nearly
+      coincide. SK-ROCK starts behind them and ends ahead. Each point takes the step that scores best against the
+      reference, which flatters them all.
   sparse_recovery:
-    caption: Intervals and support recovery in sparse regression, over the weight of the penalty.
+    caption: >-
+      Sparse regression over the weight of the penalty. Up to a point, a heavier weight finds more of the support. It
+      also narrows the intervals, until they miss the non-zero coefficients.
   sparse_support:
     caption: >-
-      The support size along a chain. Tracking it saves most of the work only where the chain's spread is already wrong.
+      The support size along a chain. Tracking it could save most of the work only where the chain's spread is already wrong.
   ess_bounds:
-    caption: The effective sample size of annealing's weights, exact and measured, over each of its lower bounds.
+    caption: >-
+      The effective sample size of annealing's weights, exact and measured, over each of its lower bounds. The
+      smoothing bound is the closest.
   ess_bounds_folklore:
     table: ess_bounds
     caption: >-
-      The folklore bound holds for perfect moves. With moves that cannot cross between two wells, more levels gain
-      nothing, and it fails.
+      The folklore bound holds for perfect moves. With a diffusion too short to cross between two wells, more levels
+      gain nothing, and it fails.
   ess_bounds_scaling:
     table: ess_bounds
     caption: Levels in proportion to the inverse temperature, or to the dimension, keep the ESS from falling away.
   ess_bounds_inexactness:
     table: ess_bounds
-    caption: The ESS against the step of the moves. Short steps do not mix, and long ones are rejected or unstable.
+    caption: >-
+      The ESS against the step of the moves. It falls for short steps. For long ones it falls with MALA and vanishes
+      with ULA, but not with the exact diffusion.
   annealing:
-    caption: The schedules, and the ESS that each reaches for the same number of gradient calls.
+    caption: >-
+      The schedules, and the ESS that each reaches for the same number of gradient calls, with two standard errors.
+      The right panels are the key to the left. The adaptive schedule is at or near the top on both targets.
   annealing_split:
     caption: At a fixed cost, more levels do at least as well as more moves.
   annealing_bias:
     table: annealing_errors
     caption: With ULA moves, plain weights are biased and more levels do not help. Backward weights are unbiased.
   annealing_errors:
-    caption: The error of log Z against the particles, the levels and the step, over the curves that exact moments predict.
+    caption: >-
+      The error of log Z against the particles, the levels and the step, over the curves that exact moments predict
+      for ULA. With plain weights, more particles or levels stop helping.
   annealing_modes:
-    caption: Annealing finds the weight of each mode. Plain chains of the same cost keep the weights of their starts.
+    caption: >-
+      Annealing finds the weight of each mode. Plain chains of the same cost stay far from it.
   evidence:
     caption: >-
       log Z with the default settings, against the truth. The funnel is flagged by its weights alone. The missed mode of
@@ -113,9 +134,12 @@ figures:
   leaderboard:
     caption: >-
       Every algorithm at one budget of oracle calls, tuning included. Steps are tuned against the reference, which the two
-      yardsticks never see, so this flatters unadjusted chains. The table is at the foot of this page.
+      yardsticks never see, so this flatters unadjusted chains. The least overall error is {leaderboard_least_error} times
+      the noise floor, and {leaderboard_first_places} entries rank first. The table is at the foot of this page.
   leaderboard_cost:
-    caption: The error against the cost of the scored run, without its tuning. Annealing needs little tuning, so its run is longer.
+    caption: >-
+      The error against the cost of the scored run, without its tuning. The band spans the ranked samplers that have
+      no curve, apart from the controls. Annealing needs little tuning, so its run is longer.
 
 documents: [claims/claims.md, leaderboard/leaderboard.md]
 
@@ -144,13 +168,25 @@ metrics:
     table: dimension/dimension_growth
     where: family_label == 'Standard Gaussian' and algorithm == 'ula'
     column: order
+  tamed_coordinatewise_order_in_dim:
+    table: dimension/dimension_growth
+    where: family_label == 'Standard Gaussian' and algorithm == 'tamed_coordinatewise'
+    column: order
   tamed_sgula_order_in_dim:
     table: dimension/dimension_growth
     where: family_label == 'Standard Gaussian' and algorithm == 'tamed_sgula'
     column: order
+  tamed_sgula_moment_excess:
+    table: dimension/dimension_moments
+    where: algorithm == 'tamed_sgula' and step_size == step_size.min()
+    column: 100 * (second_moment / true_value - 1)
+    take: max
   myula_cost_exponent:
     {table: active_trace/active_trace_exponents, where: target_label == 'l1' and curve == 'needed', column: exponent}
   claims_that_hold: {table: claims/claims, where: verdict == 'holds', column: verdict, take: count}
   claims_violated: {table: claims/claims, where: verdict == 'violated', column: verdict, take: count}
+  folklore_violated:
+    {table: claims/claims, where: "verdict == 'violated' and topic.str.startswith('Folklore')", column: verdict, take: count}
   claims_undecided: {table: claims/claims, where: "verdict not in ['holds', 'violated']", column: verdict, take: count}
+  leaderboard_first_places: {table: leaderboard/leaderboard, where: overall and rank == 1, column: error, take: count}
   leaderboard_least_error: {table: leaderboard/leaderboard, where: overall and rank == 1, column: error, take: min}

@@ -32,7 +32,9 @@ def headline(table: str, column: str, where: str | None = None, take: str = "ite
     """One number from a column or an expression: its single value, or its `count`, `max`, `min` or `mean`."""
     if not len(rows := select(table, where)):
         return 0 if take == "count" else None
-    value = float(getattr(rows.eval(column), take)())
+    value = getattr(rows.eval(column), take)()
+    if take == "count":
+        return int(value)
     return None if math.isnan(value) else float(f"{value:.4g}")
 
 
@@ -60,6 +62,9 @@ def main() -> None:
         "# Gallery",
         f"`dvc repro` wrote this page and all that it shows, at the `{params.budget}` budget.",
     ]
+    if params.budget != "paper":
+        parts.append("The captions' numbers are from this run, but their words describe the `paper` budget.")
+    parts.append(", ".join(f"[{markdown_text(study)}](#{study.lower()})" for study in params.studies))
     for study in params.studies:
         parts += study_section(study, layout["figures"], numbers)
     for document in filter(Path.exists, (OUTPUTS / name for name in layout["documents"])):

@@ -52,8 +52,8 @@ def test_an_entry_that_lost_a_chain_cannot_win(how):
     lucky = entry("t", "lucky", 0.1, **{f"{how}_share": 0.25})
     board = ranked(lucky, entry("t", "sound", 5), entry("u", "lucky", 1), entry("u", "sound", 5))
     assert wide(board).values.tolist() == [
-        ["sound", "1 (5)", "1 (5)", "2 (5)"],
-        ["lucky", f"25% {how} (0.316)", f"25% {how} (0.1)", "1 (1)"],
+        ["sound", "1 (5.00)", "1 (5.0)", "2 (5.0)"],
+        ["lucky", f"25% {how} (0.316)", f"25% {how} (0.10)", "1 (1.0)"],
     ]
 
 
@@ -61,8 +61,8 @@ def test_skipping_the_hard_target_gains_nothing():
     both = [entry("easy", "a", 2), entry("hard", "a", 80, floor=10.0)]
     skipped = [("hard", "b"), ("easy", "c"), ("hard", "c"), *(("unknown", name) for name in "abc")]
     assert wide(ranked(*both, entry("easy", "b", 1), skipped=skipped)).values.tolist() == [
-        ["a", "1 (4)", "2 (2)", "1 (80)", "skipped"],
-        ["b", "partial", "1 (1)", "skipped", "skipped"],
+        ["a", "1 (4.00)", "2 (2.0)", "1 (80)", "skipped"],
+        ["b", "partial", "1 (1.0)", "skipped", "skipped"],
         ["c", "skipped", "skipped", "skipped", "skipped"],
     ]
 

@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 
 from langevin_bench.figures import style
 from langevin_bench.figures.render import Figures, Tables
+from langevin_bench.figures.scores import key_legend
 
 _COSTS: dict[str, tuple[str, dict[str, Any], int]] = {
     "needed": ("Needed, from exact laws", {"color": style.BLUE, "marker": "o"}, 1),
@@ -51,18 +52,12 @@ def _costs(table: pd.DataFrame, exponents: pd.DataFrame) -> Figure:
     for axes, ((target, algorithm), rows) in zip(panels, groups, strict=True):
         axes.set(xscale="log", yscale="log", title=f"{rows.algorithm_label.iloc[0]}: {_title(rows)}")
         fits = exponents[(exponents.target == target) & (exponents.algorithm == algorithm)]
-        for line, fit in enumerate(fits[::-1].to_dict("records")):
+        keys = []
+        for fit in fits[::-1].to_dict("records"):
             _draw_cost(axes, rows[rows.curve == fit["curve"]].sort_values("accuracy"))
             text = f"$p$ = {fit['exponent']:.3f} [{fit['low']:.3f}, {fit['high']:.3f}]"
-            axes.text(
-                1,
-                0.97 - 0.07 * line,
-                "No fit" if np.isnan(fit["exponent"]) else text,
-                color=_COSTS[fit["curve"]][1]["color"],
-                transform=axes.transAxes,
-                ha="right",
-                va="top",
-            )
+            keys.append((_COSTS[fit["curve"]][1], "No fit" if np.isnan(fit["exponent"]) else text))
+        key_legend(axes, keys, loc="upper right")
         axes.margins(x=0.05)
     panels[0].set_ylim(top=1e3 * panels[0].get_ylim()[1])
     figure.supxlabel(r"Accuracy $\varepsilon$. The steps grow as $\varepsilon^{-p} \log(1/\varepsilon)$")
@@ -78,4 +73,4 @@ def _draw_cost(axes: Axes, rows: pd.DataFrame) -> None:
     guide = last.steps * (last.accuracy / rows.accuracy) ** power
     axes.plot(rows.accuracy, rows.steps, linestyle="", label=label, **look)
     label = r"Slopes $\varepsilon^{-1}$, $\varepsilon^{-2}$ and $\varepsilon^{-3}$"
-    axes.plot(rows.accuracy, guide, color=style.GREY, linewidth=0.7, zorder=0, label=label)
+    axes.plot(rows.accuracy, guide, color=style.GREY, linewidth=0.7, zorder=0, label=label, gid="key")

@@ -1,14 +1,13 @@
 """The `anneal` command: where each run loses its ESS, its sandwich and a marginal; and log Z over a sweep."""
 
 import textwrap
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from langevin_bench.figures import style
+from langevin_bench.figures.distributions import draw_histogram
 from langevin_bench.figures.render import Figures, Tables
 
 _MOST_RUNS, _MOST_INTERVALS, _MOST_TARGETS = 4, 24, 8
@@ -36,15 +35,25 @@ def _runs(tables: Tables, runs: pd.DataFrame) -> Figure:
         levels.set(xlabel="Level $t$", ylim=(0, 1.03))
         title = f"{run.target_label}: {run.label}{' (flagged)' * (run.verdict == 'flagged')}"
         weights.set_title(textwrap.shorten(title, 100, placeholder="…"))
-        _steps(weights, own.get("log_weights"), "forward", color=style.BLUE, label="Forward")
-        _steps(weights, own.get("log_weights"), "reverse", color=style.ORANGE, label="Reverse")
+        draw_histogram(
+            weights, own.get("log_weights"), "forward", color=style.BLUE, zorder=2, label="Forward"
+        )
+        draw_histogram(
+            weights,
+            own.get("log_weights"),
+            "reverse",
+            color=style.ORANGE,
+            alpha=0.45,
+            fill=True,
+            label="Reverse",
+        )
         if np.isfinite(run.log_z):
             weights.axvline(run.log_z, color=style.BLACK, linestyle=":", label=r"Estimate of $\log Z$")
         weights.set(xlabel=r"$\log W$", ylabel="Density")
         weights.locator_params(axis="x", nbins=4)
         bins = own.get("marginals")
-        _steps(marginal, bins, "reference", color=style.FLOOR, fill=True, label="Reference")
-        _steps(marginal, bins, "weighted", color=style.PURPLE, label="Weighted samples")
+        draw_histogram(marginal, bins, "reference", color=style.FLOOR, fill=True, label="Reference")
+        draw_histogram(marginal, bins, "weighted", color=style.PURPLE, label="Weighted samples")
         marginal.set(xlabel="" if bins is None or bins.empty else bins.coordinate.iloc[0], ylabel="Density")
         for axes in () if run.weight_ess else (weights, marginal):
             axes.text(0.5, 0.5, "No particle has weight", ha="center", transform=axes.transAxes)
@@ -53,11 +62,6 @@ def _runs(tables: Tables, runs: pd.DataFrame) -> Figure:
         figure.supxlabel(f"{len(shown)} of {len(runs)} runs, flagged ones first")
     style.legend_above(figure, 4)
     return figure
-
-
-def _steps(axes: Axes, bins: pd.DataFrame | None, column: str, **look: Any) -> None:
-    if bins is not None and column in bins and bins[column].notna().any():
-        axes.stairs(bins[column], [*bins.left, bins.right.iloc[-1]], linewidth=1.1, **look)
 
 
 def _log_z(runs: pd.DataFrame) -> Figure:
@@ -71,13 +75,12 @@ def _log_z(runs: pd.DataFrame) -> Figure:
     figure, rows = style.panels(len(groups), 1, float(np.mean(heights)) + 0.6, height_ratios=heights)
     for (axes,), group in zip(rows, groups, strict=True):
         places = np.arange(len(group))
-        for flagged, label, colour in (
-            (False, "Estimate ± 2 standard errors", style.BLUE),
-            (True, "Flagged", style.RED),
-        ):
+        for flagged, label in ((False, "Estimate ± 2 standard errors"), (True, "Flagged")):
             if (own := ((group.verdict == "flagged") == flagged) & np.isfinite(group[name])).any():
                 errors = 2 * group[f"{name}_stderr"][own]
-                axes.errorbar(group[name][own], places[own], xerr=errors, fmt="o", color=colour, label=label)
+                axes.errorbar(
+                    group[name][own], places[own], xerr=errors, label=label, **style.FLAGGED[flagged]
+                )
         if group.known_log_z.notna().any():
             axes.axvline(group.known_log_z.max(), color=style.BLACK, linestyle=":", label="Known value")
         axes.set_yticks(places, [textwrap.shorten(label, 70, placeholder="…") for label in group.label])

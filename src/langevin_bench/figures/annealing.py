@@ -8,14 +8,15 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from langevin_bench.figures import style
+from langevin_bench.figures.algorithms import looks
 from langevin_bench.figures.render import Figures, Tables
 
 _ESS = "Weight ESS / $N$"
 _AXES = {"particles": "Particles $N$", "levels": "Levels $T$", "step_size": "Step size $h$"}
 _WEIGHTS: dict[str, tuple[str, dict[str, Any]]] = {
-    "invariant": ("", {"markersize": 7.5, "markerfacecolor": "none", "markeredgewidth": 0.8}),
+    "invariant": ("", {"markersize": 6.5}),
     "backward": (", backward weights", {}),
-    "plain": (", plain weights", {"color": style.RED, "marker": "s"}),
+    "plain": (", plain weights", {"markerfacecolor": "white", "linestyle": "--"}),
 }
 
 
@@ -63,8 +64,8 @@ def _schedules(table: pd.DataFrame, shapes: pd.DataFrame) -> Figure:
             title="Levels \N{MULTIPLICATION SIGN} moves, at one cost",
         )
         right.grid(axis="y", color=style.FLOOR, linewidth=0.4)
-        left.set(title=title, ylabel="$b_t$")
-    left.set_xlabel("$t / T$")
+        left.set(title=title, ylabel="Schedule $b_t$")
+    left.set_xlabel("Level $t / T$")
     right.set_xlabel(_ESS)
     return figure
 
@@ -82,19 +83,24 @@ def _split(table: pd.DataFrame) -> Figure:
 
 def _over_axes(table: pd.DataFrame, measured: str, exact: str) -> Figure:
     groups = list(table.groupby("axis", sort=False))
-    figure, (panels,) = style.panels(1, len(groups), 2.2, sharey=True)
+    figure, (panels,) = style.panels(1, len(groups), 2.4, sharey=True)
+    known = looks(table.algorithm)
     for axes, (axis, rows) in zip(panels, groups, strict=True):
         for _, curve in rows.groupby(["algorithm", "weights"], sort=False):
-            first, look = curve.iloc[0], style.look(curve.algorithm.iloc[0])
+            first = curve.iloc[0]
             suffix, changes = _WEIGHTS[first.weights]
-            look, label = look | changes, first.algorithm_label + suffix
-            axes.plot(curve[axis], curve[exact], color=look["color"])
-            _points(axes, curve, str(axis), measured, linestyle="none", label=label, **look)
+            look = known[first.algorithm] | {"linestyle": "-" if curve[exact].notna().any() else ""} | changes
+            axes.plot(curve[axis], curve[exact], **look | {"marker": ""})
+            _points(axes, curve, str(axis), measured, elinewidth=0.7, **look | {"linestyle": ""})
+            axes.plot([], [], label=first.algorithm_label + suffix, **look)
         axes.set(xscale="log", xlabel=_AXES[str(axis)], yscale="log" if measured == "error" else "linear")
+        if measured == "error":
+            style.decimal_ticks(axes)
         places = np.unique(rows[axis])
         style.tick_at(axes, places if len(places) < 6 else places[1::2])
     subject = r"RMS error of $\log Z$" if measured == "error" else r"Mean of $\hat{Z} / Z$"
-    panels[0].set_ylabel(f"{subject} (lines predicted)")
+    panels[0].set_ylabel(f"{subject}: lines predicted")
+    figure.supxlabel(f"On {', '.join(table.target_label.unique())}")
     style.legend_above(figure, 3)
     return figure
 

@@ -1,6 +1,5 @@
 """The ledger: how much room each claim has to spare."""
 
-import textwrap
 from typing import Any
 
 import numpy as np
@@ -12,10 +11,11 @@ from matplotlib.lines import Line2D
 
 from langevin_bench.figures import style
 from langevin_bench.figures.render import Figures, Tables
+from langevin_bench.output.notation import typeset
 
 _LEAST, _MOST = 0.01, 1000
-_ROW_HEIGHT, _ROWS_A_PAGE = 0.142, 52
-_LONGEST_LABEL = 52
+_ROW_HEIGHT, _ROWS_A_PAGE = 0.16, 49
+_LONGEST_LABEL = 60
 _COLOURS = {"holds": style.BLUE, "violated": style.RED, "unresolved": style.ORANGE}
 _TICK: dict[str, Any] = {"marker": "|", "markersize": 6, "linestyle": "none"}
 _STATIONARY: dict[str, Any] = {
@@ -54,10 +54,8 @@ def _page(claims: pd.DataFrame, points: pd.DataFrame) -> Figure:
     axes.axvline(1, color=style.BLACK, linewidth=0.7, zorder=1)
     axes.set(xscale="log", xlim=(_LEAST / 1.5, _MOST * 1.5), ylim=(rows - 0.3, -0.6))
     axes.set_xlabel("Slack: the factor to spare, under 1 where it fails")
-    axes.set_xticks([_LEAST, 0.1, 1, 10, 100, _MOST], ["≤ 0.01", "0.1", "1", "10", "100", "≥ 1000"])
-    axes.set_yticks(
-        range(rows), [textwrap.shorten(text, _LONGEST_LABEL, placeholder="…") for text, _ in labels]
-    )
+    axes.set_xticks([_LEAST, 0.1, 1, 10, 100, _MOST], ["≤0.01", "0.1", "1", "10", "100", "≥1000"])
+    axes.set_yticks(range(rows), [typeset(_shortened(text)) for text, _ in labels])
     for tick, (_, weight) in zip(axes.get_yticklabels(), labels, strict=True):
         tick.set_fontweight(weight)
     axes.tick_params(axis="y", length=0)
@@ -71,6 +69,10 @@ def _page(claims: pd.DataFrame, points: pd.DataFrame) -> Figure:
     return figure
 
 
+def _shortened(label: str) -> str:
+    return label if len(label) <= _LONGEST_LABEL else label[: _LONGEST_LABEL - 1].rstrip("\\ ") + "…"
+
+
 def _draw_claim(axes: Axes, row: int, claim: pd.Series, points: pd.DataFrame) -> None:
     colour = _COLOURS.get(claim.verdict, style.GREY)
     axes.axhline(row, color=style.FLOOR, linewidth=0.4, zorder=0)
@@ -82,5 +84,11 @@ def _draw_claim(axes: Axes, row: int, claim: pd.Series, points: pd.DataFrame) ->
         axes.plot(np.clip(claim.slack, _LEAST, _MOST), row, "o", color=colour, markersize=4)
     beside = axes.get_yaxis_transform()
     axes.text(
-        1.02, row, claim.verdict.replace("_", " "), color=colour, transform=beside, va="center_baseline"
+        1.02,
+        row,
+        claim.verdict.replace("_", " "),
+        color=colour,
+        transform=beside,
+        va="center_baseline",
+        weight="bold" if claim.verdict == "violated" else "normal",
     )

@@ -1,15 +1,19 @@
 """The error against the iteration, with each theorem's bound over it."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
 from langevin_bench.figures import style
+from langevin_bench.figures.algorithms import looks
 from langevin_bench.figures.render import Figures, Tables
 from langevin_bench.figures.scores import doubt_mark, select
+from langevin_bench.output.notation import typeset
 
 _ERRORS = {"w2": r"$W_2(\mu_k, \pi)$", "kl": r"$\mathrm{KL}(\mu_k \,\|\, \pi)$"}
-_BOUND_COLOURS = (style.BLUE, style.ORANGE, style.GREEN, style.PURPLE, style.RED, style.SKY)
+_BOUND_COLOURS = (style.SKY, style.ORANGE, style.GREEN, style.PURPLE, style.RED)
 _DASHES = ("-", (0, (5, 1.5)), (0, (4, 1, 1, 1)))
 _COLUMNS = 3
 
@@ -17,7 +21,7 @@ _COLUMNS = 3
 def draw(tables: Tables) -> Figures:
     runs = list(tables["convergence"].groupby(["target", "algorithm"], sort=False))
     bounds = tables.get("bounds", pd.DataFrame(columns=["claim", "target", "algorithm", "error"]))
-    claims = list(bounds.claim.unique())
+    claims, known = list(bounds.claim.unique()), looks(tables["convergence"].algorithm)
     columns = min(len(runs), _COLUMNS)
     figure, axes = style.panels(len(_ERRORS) * -(-len(runs) // columns), columns, height=2.0)
     for panel in axes.flat:
@@ -27,11 +31,11 @@ def draw(tables: Tables) -> Figures:
             panel = axes[place // columns * len(_ERRORS) + row, place % columns]
             key = {"target": target, "algorithm": algorithm, "error": error}
             fit = select(tables["fits"], **key).iloc[0]
-            _draw_error(panel, select(run, **key), fit)
+            _draw_error(panel, select(run, **key), fit, known[str(algorithm)])
             for claim, bound in select(bounds, **key).groupby("claim", sort=False):
                 _draw_bound(panel, bound, claims.index(claim), run.k[np.isfinite(run.k)].max())
             first = run.iloc[0]
-            name = first.target_label.removesuffix(f", dim={first.dim}")
+            name = first.target_label.removesuffix(f", $d$ = {first.dim}")
             title = f"{first.algorithm_label} on\n{name}, $d$ = {first.dim}\n"
             panel.set(visible=True, ylabel=label if place % columns == 0 else "")
             panel.set_title(("" if row else title) + _rate(panel, fit))
@@ -40,18 +44,19 @@ def draw(tables: Tables) -> Figures:
     yield "convergence", figure
 
 
-def _draw_error(panel: Axes, curve: pd.DataFrame, fit: pd.Series) -> None:
+def _draw_error(panel: Axes, curve: pd.DataFrame, fit: pd.Series, look: dict[str, Any]) -> None:
     curve = curve[np.isfinite(curve.k)]
     exact, bounded = curve[curve.kind == "exact"], curve[(curve.kind != "exact") & (curve.low > 0)]
     panel.set_yscale("log")
-    panel.plot(exact.k, exact.value, "o", color=style.BLACK, markersize=2.6, label="Exact error", zorder=3)
+    label = f"Exact error of {curve.algorithm_label.iloc[0]}"
+    panel.plot(exact.k, exact.value, linestyle="", markersize=2.6, label=label, zorder=3, **look)
     if len(bounded):
         panel.plot(bounded.k, bounded.low, "^", color=style.GREY, label="Error is at least")
     if len(capped := curve[(curve.kind != "exact") & np.isfinite(curve.high)]):
         panel.plot(capped.k, capped.high, "v", color=style.GREY, label="Error is at most")
     if pd.notna(fit.rate):
         model = r"Fit of $C(1 - ch)^k$ and a floor"
-        panel.plot(curve.k, curve.fitted, color=style.GREY, linewidth=0.8, label=model)
+        panel.plot(curve.k, curve.fitted, color=style.GREY, linewidth=0.8, label=model, gid="key")
 
 
 def _rate(panel: Axes, fit: pd.Series) -> str:
@@ -61,7 +66,11 @@ def _rate(panel: Axes, fit: pd.Series) -> str:
 
 
 def _draw_bound(panel: Axes, bound: pd.DataFrame, index: int, last: float) -> None:
-    look = {"color": _BOUND_COLOURS[index % len(_BOUND_COLOURS)], "label": bound.label.iloc[0]}
+    look: dict[str, Any] = {
+        "color": _BOUND_COLOURS[index % len(_BOUND_COLOURS)],
+        "gid": "key",
+        "label": f"Bound: {typeset(bound.label.iloc[0])}",
+    }
     if len(along := bound[np.isfinite(bound.k)]):
         panel.plot(along.k, along.bound, linestyle=_DASHES[index % len(_DASHES)], **look)
     else:  # A bound on the stationary law alone stands at the end of the run.

@@ -8,19 +8,20 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from langevin_bench.figures import style
+from langevin_bench.figures.algorithms import looks
 from langevin_bench.figures.render import Figures, Tables
 
 _ESS = "Weight ESS / $N$"
 _BOUNDS = {
-    "no_worse": ("No worse than one level", style.GREY, (1, 1.5)),
-    "range": ("Range", style.PURPLE, (6, 2, 1, 2)),
-    "perfect": (r"Perfect: $\exp(-\sum B_t^2)$", style.RED, (2, 1)),
-    "smoothing": ("Smoothing", style.BLUE, (7, 2)),
-    "mixing": ("Mixing", style.ORANGE, (4, 2)),
+    "no_worse": ("Bound: one level", style.GREY, (1, 1.5)),
+    "range": ("Bound: range", style.PURPLE, (6, 2, 1, 2)),
+    "perfect": (r"Bound: perfect moves, $\exp(-\Sigma_t B_t^2)$", style.RED, (2, 1)),
+    "smoothing": ("Bound: smoothing", style.SKY, (7, 2)),
+    "mixing": ("Bound: mixing", style.ORANGE, (4, 2)),
 }
 _IDEAL: dict[str, dict[str, Any]] = {
     "perfect": {"color": style.GREY, "linestyle": ":"},
-    "diffusion": {"color": style.BLUE},
+    "diffusion": {"color": style.PURPLE, "linestyle": "-."},
 }
 _GROWTH = {"temperature": ("Inverse temperature", r"\beta"), "dimension": ("Dimension", "d")}
 
@@ -41,18 +42,21 @@ def draw(tables: Tables) -> Figures:
 def _over_bounds(rows: pd.DataFrame, limits: pd.DataFrame) -> Figure:
     cases = list(rows.groupby(["target", "algorithm"], sort=False))
     figure, panels = style.wrapped_panels(len(cases), 2, 2.7, sharey=True)
+    known = looks(set(rows.algorithm) - set(_IDEAL))
     for axes, ((target, algorithm), curve) in zip(panels, cases, strict=True):
         own = limits[(limits.target == target) & (limits.algorithm == algorithm)]
         axes.plot(curve.levels, curve.exact, color=style.BLACK, linewidth=1.6, label="Exact, $1/R$")
         for name, (label, colour, dashes) in _BOUNDS.items():
             if len(bound := own[own.bound == name]) and (bound.ess_fraction > 0).any():
                 axes.plot(bound.levels, bound.ess_fraction, color=colour, dashes=dashes, label=label)
-        _measured(axes, curve, "levels", "Measured", color=style.GREEN, marker="o")
         first = curve.iloc[0]
+        _measured(
+            axes, curve, "levels", f"Measured, {first.algorithm_label}", **known.get(first.algorithm, {})
+        )
         axes.set(xscale="log", ylim=(0, 1.03), xlabel="Levels $T$", ylabel=_ESS)
         axes.set_title(f"{first.target_label}: {first.algorithm_label}")
         style.tick_at(axes, curve.levels)
-    style.legend_above(figure, 4)
+    style.legend_above(figure, 3)
     return figure
 
 
@@ -66,9 +70,9 @@ def _measured(axes: Axes, curve: pd.DataFrame, x: str, label: str, **look: Any) 
 def _folklore(rows: pd.DataFrame, limits: pd.DataFrame) -> Figure:
     figure, ((axes,),) = style.panels(1, 1, 2.5, style.ONE_COLUMN)
     if len(bound := limits[(limits.bound == "folklore") & (limits.algorithm == "diffusion")]):
-        axes.plot(bound.levels, bound.log_r, "--", color=style.RED, label=r"Folklore bound, $\sum B_t^2$")
+        axes.plot(bound.levels, bound.log_r, "--", color=style.RED, label=r"Folklore bound, $\Sigma_t B_t^2$")
     for name, curve in rows.groupby("algorithm", sort=False):
-        look = {"color": _IDEAL[str(name)]["color"], "marker": "o" if name == "diffusion" else "s"}
+        look = _IDEAL[str(name)] | {"marker": "o" if name == "diffusion" else "s"}
         axes.plot(curve.levels, curve.log_r, label=curve.algorithm_label.iloc[0], **look)
     axes.set(xscale="log", yscale="log", xlabel="Levels $T$", title=rows.target_label.iloc[0])
     axes.set_ylabel(r"$\log R$, the loss in log ESS")
@@ -96,16 +100,17 @@ def _scaling(sweeps: dict[str, pd.DataFrame]) -> Figure:
 
 def _inexactness(rows: pd.DataFrame) -> Figure:
     figure, ((axes,),) = style.panels(1, 1, 2.5, style.ONE_COLUMN)
+    known = looks(set(rows.algorithm) - set(_IDEAL))
     for name, curve in rows.groupby("algorithm", sort=False):
         label = curve.algorithm_label.iloc[0]
         if name in _IDEAL:
             axes.plot(curve.step_size, curve.exact, label=label, **_IDEAL[str(name)])
         else:
-            look = style.look(str(name))
+            look = known[str(name)]
             axes.plot(curve.step_size, curve.exact, color=look["color"])
             _measured(axes, curve, "step_size", label, **look)
     first = rows.iloc[0]
-    axes.set(xscale="log", ylim=(-0.03, 1.03), ylabel=f"{_ESS}: lines exact")
+    axes.set(xscale="log", ylim=(-0.03, 1.03), ylabel=f"{_ESS}: lines exact", title=first.target_label)
     axes.set_xlabel(f"Step size $h$, with $T$ = {first.levels} and $L$ = {first.moves}")
     style.legend_above(figure, 2)
     return figure

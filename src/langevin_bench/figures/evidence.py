@@ -13,10 +13,10 @@ def draw(tables: Tables) -> Figures:
         1, 2, 0.23 * len(table) + 0.6, sharey=True, width_ratios=[1, 1.25]
     )
     places, flagged = np.arange(len(table)), table.verdict == "flagged"
-    for own, label, colour in ((~flagged, "No flag", style.BLUE), (flagged, "Flagged by the run", style.RED)):
-        if (own := own & np.isfinite(table.error)).any():
+    for flag, label in ((False, "No flag"), (True, "Flagged by the run")):
+        if (own := (flagged == flag) & np.isfinite(table.error)).any():
             errors = 3 * table.error_stderr[own]
-            axes.errorbar(table.error[own], places[own], xerr=errors, fmt="o", color=colour, label=label)
+            axes.errorbar(table.error[own], places[own], xerr=errors, label=label, **style.FLAGGED[flag])
     axes.axvline(0, color=style.BLACK, linewidth=0.7, zorder=1)
     axes.set(ylim=(len(table) - 0.5, -1.4), xlabel=r"Error of $\log Z$, $\pm$ 3 standard errors")
     axes.locator_params(axis="x", nbins=4)

@@ -9,11 +9,11 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, LogLocator, NullLocator
 
 from langevin_bench.figures import style
+from langevin_bench.figures.algorithms import font_weight, in_families, is_own, looks
 from langevin_bench.figures.render import Figures, Tables
 
-_YARDSTICKS = {"yardstick/nuts": "*", "yardstick/annealing": "s"}
-_HEADLINE = ("ula", "tamed_sgula", "tsula_smooth", "mala", *_YARDSTICKS)
-_COLUMNS, _ROW_HEIGHT, _LONGEST_LABEL = 6, 0.175, 26
+_HEADLINE = ("ula", "tamed_sgula", "tsula_smooth", "mala", "yardstick/nuts", "yardstick/annealing")
+_COLUMNS, _ROW_HEIGHT = 6, 0.175
 _ARROW: dict[str, Any] = {"marker": r"$\rightarrow$", "markersize": 7, "markeredgewidth": 0.3}
 
 
@@ -22,21 +22,7 @@ def draw(tables: Tables) -> Figures:
     sliced = board.lower_bound.any()
     metric = "Sliced $W_2$ of whitened draws, a lower bound" if sliced else "$W_2$ of whitened draws"
     yield "leaderboard", _ranking(board, metric)
-    yield "cost", _cost(tables["cost"], board[~board.overall], metric)
-
-
-def _look(algorithm: str) -> dict[str, Any]:
-    if algorithm in _YARDSTICKS:
-        return {"color": style.PURPLE, "marker": _YARDSTICKS[algorithm]}
-    return style.look(algorithm)
-
-
-def _is_own(algorithm: str) -> bool:
-    return algorithm not in _YARDSTICKS and style.is_own(algorithm)
-
-
-def _short(label: str) -> str:
-    return label if len(label) <= _LONGEST_LABEL else f"{label[:15]}…{label[16 - _LONGEST_LABEL :]}"
+    yield "cost", _cost(tables["cost"], board, metric)
 
 
 def _finish(axes: Axes, direction: str, floor: float, highest: float) -> None:
@@ -44,7 +30,7 @@ def _finish(axes: Axes, direction: str, floor: float, highest: float) -> None:
     foot = floor / 1.4
     axes.set(**{f"{direction}scale": "log", f"{direction}lim": (foot, highest)})
     axis, span = (axes.xaxis, axes.axvspan) if direction == "x" else (axes.yaxis, axes.axhspan)
-    span(foot, floor, color=style.FLOOR, linewidth=0, zorder=0, label="Noise floor", gid="key")
+    span(foot, floor, label="Noise floor", **style.SHADE)
     axis.set_major_locator(LogLocator(subs=(1, 3) if highest < 40 * floor else (1,), numticks=9))
     axis.set_major_formatter("{x:g}")
     axis.set_minor_locator(NullLocator())
@@ -53,7 +39,7 @@ def _finish(axes: Axes, direction: str, floor: float, highest: float) -> None:
 def _ranking(board: pd.DataFrame, metric: str) -> Figure:
     entries, groups = board[board.overall], board.groupby(["overall", "target"], sort=False)
     figure, panels = style.wrapped_panels(len(groups), _COLUMNS, _ROW_HEIGHT * len(entries) + 1, sharey=True)
-    labels = [_short(label) for label in entries.algorithm_label]
+    labels, known = list(entries.algorithm_label), looks(board.algorithm)
     panels[0].set_yticks(range(len(labels)), labels)
     panels[0].set_ylim(len(labels) - 0.5, -0.5)
     for axes, ((overall, _), rows) in zip(panels, groups, strict=True):
@@ -64,13 +50,15 @@ def _ranking(board: pd.DataFrame, metric: str) -> Figure:
         floor = rows.floor.max()
         top = max(5 * floor, 1.3 * rows.error[~rows.control].quantile(0.8, "higher"))
         for place, row in enumerate(rows.itertuples()):
-            _draw_entry(axes, place, row, top)
+            _draw_entry(axes, place, row, top, known[str(row.algorithm)])
         for tick, name in zip(axes.get_yticklabels(), entries.algorithm, strict=False):
-            tick.set_fontweight("bold" if _is_own(name) else "normal")
+            tick.set_fontweight(font_weight(name))
         if rows.error.notna().any():
             # The right-hand part is kept for the ranks.
             _finish(axes, "x", floor, top * (1.4 * top / floor) ** 0.7)
             axes.set_xticks([tick for tick in axes.get_xticks() if floor / 1.4 < tick < 1.5 * top][:2])
+            for label in axes.get_xticklabels()[1:]:
+                label.set_horizontalalignment("left")  # Centred, it touches the first in a narrow panel.
             axes.spines["bottom"].set_bounds(floor / 1.4, 1.5 * top)
         else:
             axes.set_xticks([])
@@ -79,9 +67,8 @@ def _ranking(board: pd.DataFrame, metric: str) -> Figure:
     return figure
 
 
-def _draw_entry(axes: Axes, place: int, row: Any, top: float) -> None:
-    look = _look(row.algorithm)
-    if _is_own(row.algorithm):
+def _draw_entry(axes: Axes, place: int, row: Any, top: float, look: dict[str, Any]) -> None:
+    if is_own(row.algorithm):
         axes.axhspan(place - 0.5, place + 0.5, color=style.SKY, alpha=0.2, linewidth=0, label="Your own")
     elif place % 2:
         axes.axhspan(place - 0.5, place + 0.5, color=style.BLACK, alpha=0.035, linewidth=0)
@@ -105,31 +92,40 @@ def _draw_entry(axes: Axes, place: int, row: Any, top: float) -> None:
 
 
 def _cost(cost: pd.DataFrame, board: pd.DataFrame, metric: str) -> Figure:
-    own = sorted(filter(_is_own, board.algorithm.unique()))
-    groups = board[board.error.notna()].groupby("target", sort=False)
-    figure, panels = style.wrapped_panels(max(len(groups), 1), 3, 2.2, sharex=True)
+    """Curves for the headline entries, the leader and a user's own. The rest would be a tangle."""
+    known, leader = looks(board.algorithm), board[board.overall].algorithm.iloc[0]
+    named = [name for name in in_families(known) if name in (*_HEADLINE, leader) or is_own(name)]
+    groups = board[~board.overall & board.error.notna()].groupby("target", sort=False)
+    figure, panels = style.wrapped_panels(max(len(groups), 1), 3, 2.4, sharex=True)
     for axes, (target, rows) in zip(panels, groups, strict=False):
         axes.set(xscale="log", title=textwrap.fill(rows.target_label.iloc[0], 32))
         axes.tick_params(axis="x", which="minor", labelbottom=False)
         axes.xaxis.set_major_locator(LogLocator(subs=(1, 3), numticks=20))
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-        curves = cost[cost.target == target]
-        for row in rows.itertuples():
-            curve, look = curves[curves.algorithm == row.algorithm], _look(row.algorithm)
-            if row.algorithm not in _HEADLINE and not _is_own(row.algorithm):
-                axes.plot(curve.calls, curve.error, color="#BBBBBB", linewidth=0.5, label="Others", gid="key")
-                continue
-            failed, bars = row.status == "failed", [curve.error - curve.low, curve.high - curve.error]
-            look["zorder"] = 3
-            if row.algorithm in own:
-                look |= {"zorder": 4, "linewidth": 1.8, "markersize": 5, "markeredgecolor": style.BLACK}
-                look |= {"marker": style.series(own.index(row.algorithm))["marker"], "markeredgewidth": 0.5}
-            axes.errorbar(curve.calls, curve.error, bars, ls=":" if failed else "-", elinewidth=0.6, **look)
-            axes.plot([], [], label=_short(row.algorithm_label), **look)
-            if failed:
-                axes.plot([], [], ":", label="Chains diverged or stuck", color=style.GREY, gid="key")
-        _finish(axes, "y", rows.floor.max(), max(1.3 * curves.error.quantile(0.97), 4 * rows.floor.max()))
+        curves, entries = cost[cost.target == target], rows.set_index("algorithm")
+        for name in named:
+            if name in entries.index:
+                _draw_curve(axes, curves[curves.algorithm == name], entries.loc[name], known[name])
+        rest = rows.algorithm[~rows.control & (rows.status == "ranked") & ~rows.algorithm.isin(named)]
+        if len(stages := curves[curves.algorithm.isin(rest)].groupby("stage")):
+            band = stages.calls.median(), stages.error.min(), stages.error.max()
+            axes.fill_between(*band, color="#F3EBD8", linewidth=0, label="Other ranked samplers", gid="key")
+        # Only a curve that is far above all the others leaves the panel.
+        top = min(curves.error.max(), 5 * curves.error.quantile(0.95))
+        _finish(axes, "y", rows.floor.max(), max(1.3 * top, 4 * rows.floor.max()))
     figure.supxlabel("Oracle calls after tuning")
     figure.supylabel(metric if len(panels) > 3 else textwrap.fill(metric, 32), ma="center")
     style.legend_above(figure, 4)
     return figure
+
+
+def _draw_curve(axes: Axes, curve: pd.DataFrame, entry: Any, look: dict[str, Any]) -> None:
+    failed, bars = entry.status == "failed", [curve.error - curve.low, curve.high - curve.error]
+    if is_own(entry.name):
+        look = look | {"zorder": 4, "linewidth": 1.6, "markersize": 5.5, "mec": style.BLACK, "mew": 0.4}
+    # The leader may be of one family, and so of one colour, with a headline entry.
+    line = "-" if entry.name in _HEADLINE or is_own(entry.name) else "--"
+    axes.errorbar(curve.calls, curve.error, bars, ls=":" if failed else line, elinewidth=0.6, **look)
+    axes.plot([], [], linestyle=line, label=entry.algorithm_label, **look)
+    if failed:
+        axes.plot([], [], ":", label="Chains diverged or stuck", color=style.GREY, gid="key")

@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from langevin_bench.figures import style
+from langevin_bench.figures.algorithms import in_families, looks
 from langevin_bench.figures.render import Figures, Tables
 
 _BOUND: dict[str, Any] = {"linestyle": "--", "linewidth": 0.8}
@@ -25,22 +26,23 @@ def _split(table: pd.DataFrame, biases: pd.DataFrame | None) -> Figure:
     groups = table.groupby(["target", "algorithm"], sort=False)
     figure, axes = style.panels(len(groups), 3, 2.2, sharey="row")
     smoothings = sorted(table.smoothing.unique())
+    graded = {lam: style.graded(index, len(smoothings)) for index, lam in enumerate(smoothings)}
     for (bias, step, total), ((target, _), rows) in zip(axes, groups, strict=True):
         bias.set(xscale="log", yscale="log", xlabel=r"Smoothing $\lambda$")
         bias.set_ylabel(f"{rows.algorithm_label.iloc[0]} on {rows.target_label.iloc[0]}")
         if biases is not None:
             curve = biases[biases.target == target]
             bias.plot(curve.smoothing, curve.bias, color=style.GREY)
-            _draw_bound(bias, curve.smoothing, curve.bias_bound, style.GREY)
+            _draw_bound(bias, curve.smoothing, curve.bias_bound, color=style.GREY)
             for lam, value in zip(curve.smoothing, curve.bias, strict=True):
-                bias.plot(lam, value, **style.series(smoothings.index(lam)))
+                bias.plot(lam, value, **graded[lam])
         for panel, part in ((step, "discretisation"), (total, "total")):
             panel.set(xscale="log", xlabel="Step size $h$")
             for lam, curve in rows.groupby("smoothing"):
-                look = style.series(smoothings.index(lam))
+                look = graded[lam]
                 panel.plot(curve.step_size, curve[part], label=rf"$\lambda$ = {lam:g}", **look)
-                _draw_bound(panel, curve.step_size, curve[f"{part}_bound"], look["color"])
-            _mark_gaps(panel, rows, smoothings)
+                _draw_bound(panel, curve.step_size, curve[f"{part}_bound"], **look)
+            _mark_gaps(panel, rows, graded)
     titles = (
         r"Smoothing bias $W_2(\pi_\lambda, \pi)$",
         r"Discretisation $W_2(\pi_h, \pi_\lambda)$",
@@ -52,33 +54,34 @@ def _split(table: pd.DataFrame, biases: pd.DataFrame | None) -> Figure:
     return figure
 
 
-def _draw_bound(axes: Axes, x: pd.Series, bound: pd.Series, colour: str) -> None:
+def _draw_bound(axes: Axes, x: pd.Series, bound: pd.Series, **look: Any) -> None:
     if bound.notna().any():
-        axes.plot(x, bound, color=colour, **_BOUND)
-        axes.plot([], [], color=style.GREY, label="Bound", **_BOUND)
+        axes.plot(x, bound, markevery=[0, -1], markerfacecolor="white", markersize=3, **look, **_BOUND)
+        axes.plot([], [], color=style.GREY, label="Bound", gid="key", **_BOUND)
 
 
-def _mark_gaps(axes: Axes, rows: pd.DataFrame, smoothings: list[float]) -> None:
+def _mark_gaps(axes: Axes, rows: pd.DataFrame, graded: dict[Any, dict[str, Any]]) -> None:
     gaps = rows[rows.total.isna()]
     for lam, missing in gaps.groupby("smoothing"):
-        place = smoothings.index(lam)
-        look = {"color": style.series(place)["color"], "transform": axes.get_xaxis_transform()}
+        place = list(graded).index(lam)
+        look = {"color": graded[lam]["color"], "transform": axes.get_xaxis_transform()}
         axes.plot(missing.step_size, [0.04 + 0.06 * place] * len(missing), "x", **look)
     if len(gaps):
-        axes.plot([], [], "x", color=style.GREY, label="No stationary law computed")
+        axes.plot([], [], marker="x", label="No stationary law computed", **style.KEY)
 
 
 def _by_algorithm(table: pd.DataFrame, skipped: pd.DataFrame | None) -> Figure:
     figure, panels = style.wrapped_panels(table.target.nunique(), 3, 2.3, sharey=True)
+    known = looks(table.algorithm)
     for axes, (target, rows) in zip(panels, table.groupby("target", sort=False), strict=True):
         axes.set(xscale="log", yscale="log", title=rows.target_label.iloc[0], xlabel="Step size $h$")
-        for name in sorted(rows.algorithm.unique(), key=style.family_order):
+        for name in in_families(rows.algorithm):
             curves = rows[rows.algorithm == name]
             least = curves.groupby("step_size").total.min()
             note = r", best $\lambda$ of the grid" if curves.smoothing.notna().any() else ""
             label = curves.algorithm_label.iloc[0] + note
             axes.plot(
-                least.index, least, label=label, markerfacecolor="none", markersize=5, **style.look(name)
+                least.index, least, label=label, **known[name], **style.nested(in_families(known).index(name))
             )
         if skipped is not None and "algorithm" in skipped:
             names = list(skipped[skipped.target == target].algorithm_label.dropna())

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping
 import pandas as pd
 from matplotlib.figure import Figure
 
+from langevin_bench.figures.labels import printable
 from langevin_bench.figures.style import paper_style
-from langevin_bench.output.tables import map_text
 
 Tables = Mapping[str, pd.DataFrame]
 Figures = Iterator[tuple[str, Figure]]
@@ -23,13 +23,8 @@ def render(kind: str, tables: Tables) -> Iterator[tuple[str, str, bytes]]:
         return
     draw = importlib.import_module(f"{__package__}.{kind}").draw
     with paper_style():
-        for name, figure in draw({part: map_text(table, _as_text) for part, table in tables.items()}):
+        for name, figure in draw(printable(tables)):
             for ending, metadata in _METADATA.items():
                 figure.savefig(content := io.BytesIO(), format=ending, metadata=metadata)
                 figure.set_layout_engine("none")  # The second format reuses the layout of the first.
                 yield name, ending, content.getvalue()
-
-
-def _as_text(text: str) -> str:
-    """Matplotlib reads $...$ as mathematics, and leaves a label that starts with _ out of a legend."""
-    return ("\N{ZERO WIDTH SPACE}" if text.startswith("_") else "") + text.replace("$", r"\$")

@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from langevin_bench.figures import style
+from langevin_bench.figures.distributions import draw_density, draw_histogram, draw_reference_intervals
 from langevin_bench.figures.render import Figures, Tables
 
 _MOST_PANELS, _MOST_INTERVALS = 24, 40
@@ -59,10 +60,8 @@ def _panels(
 
 
 def _marginal(axes: Axes, rows: pd.DataFrame) -> None:
-    edges = np.append(rows.left, rows.right.iloc[-1])
-    axes.stairs(rows.density, edges, fill=True, alpha=0.55, color=style.BLUE, label="Draws")
-    if "reference_density" in rows and rows.reference_density.notna().all():
-        axes.plot((rows.left + rows.right) / 2, rows.reference_density, color=style.BLACK, label="Reference")
+    draw_histogram(axes, rows, "density", fill=True, alpha=0.55, color=style.BLUE, label="Draws")
+    draw_density(axes, rows, "reference_density", "Reference")
 
 
 def _traces(axes: Axes, rows: pd.DataFrame) -> None:
@@ -85,6 +84,7 @@ def _checkpoints(axes: Axes, rows: pd.DataFrame) -> None:
         axes.plot(rows.iteration, rows.w1_floor, color=style.GREY, linestyle="--", label="Noise floor")
         axes.set_xscale("symlog" if rows.iteration.min() == 0 else "log")
         axes.set_yscale("log")
+        style.decimal_ticks(axes, (1,))
         axes.set_ylim(rows.w1_floor.min() / 10, 3 * max(rows.w1.max(), rows.w1_floor.max()))
 
 
@@ -96,11 +96,7 @@ def _intervals(table: pd.DataFrame, coefficients: pd.DataFrame | None) -> Figure
     figure, axes = style.panels(len(shown), 1, float(np.mean(heights)), height_ratios=heights)
     for panel, rows, whole in zip(axes.flat, shown, targets, strict=True):
         first, places, one_case = rows.iloc[0], np.arange(len(rows)), rows.label.nunique() == 1
-        if "reference_mean" in rows and rows.reference_lower.notna().all():
-            width = rows.reference_upper - rows.reference_lower
-            panel.barh(places, width, 0.8, rows.reference_lower, color=style.FLOOR, lw=0, label="Reference")
-            panel.vlines(rows.reference_mean, places - 0.4, places + 0.4, color=style.GREY, linewidth=0.8)
-            panel.use_sticky_edges = False
+        draw_reference_intervals(panel, rows)
         panel.hlines(places, rows.lower, rows.upper, color=style.BLUE)
         panel.plot(rows["mean"], places, "o", color=style.BLUE, label="Draws")
         names = [

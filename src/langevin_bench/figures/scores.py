@@ -1,10 +1,13 @@
 """Distances with their intervals, exact curves, noise floors and fitted orders."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.transforms import ScaledTranslation
 
 from langevin_bench.figures import style
 
@@ -20,9 +23,7 @@ def draw_floor(axes: Axes, rows: pd.DataFrame) -> None:
     if len(sound):
         limits, floor = axes.get_ylim(), sound.floor.median()
         foot = min(limits[0], floor / 1.5)
-        axes.axhspan(
-            foot, floor, color=style.FLOOR, alpha=0.6, zorder=0, linewidth=0, label="Noise floor", gid="key"
-        )
+        axes.axhspan(foot, floor, label="Noise floor", **style.SHADE)
         axes.set_ylim(foot, limits[1])
 
 
@@ -43,9 +44,15 @@ def draw_scores(
 
 
 def mark_failures(axes: Axes, positions: pd.Series, colour: str) -> None:
+    """Crosses along the top of the axes. Each curve's go under those of the last, so that none is hidden."""
     if len(positions):
-        top: dict[str, Any] = {"transform": axes.get_xaxis_transform(), "clip_on": False, "linestyle": ""}
-        axes.plot(positions, [0.98] * len(positions), marker="x", color=colour, **top)
+        below = 5 * sum(line.get_gid() == "failures" for line in axes.lines) + 2
+        top = axes.get_xaxis_transform() + ScaledTranslation(0, -below / 72, axes.figure.dpi_scale_trans)
+        # Unlike `plot`, this leaves the limits of the y-axis alone.
+        crosses = Line2D(positions, np.ones(len(positions)), color=colour, marker="x", linestyle="")
+        axes.add_artist(crosses).set(transform=top, gid="failures", clip_on=False)
+        axes.update_datalim(np.column_stack([positions, positions]), updatey=False)
+        axes.autoscale_view(scaley=False)
         axes.plot([], [], marker="x", label="Chains diverged or stuck", **style.KEY)
 
 
@@ -79,3 +86,18 @@ def order_text(axes: Axes, fit: pd.Series) -> str:
     )
     text = order if low == high else f"{order} [{low}, {high}]"
     return text.replace("-", "\N{MINUS SIGN}") + doubt_mark(axes, fit)
+
+
+def key_legend(axes: Axes, entries: Iterable[tuple[dict[str, Any], str]], **placing: Any) -> None:
+    """A fitted number beside the marker of each curve, in black, as coloured text is lost in grey."""
+    keys, texts = zip(*((Line2D([], [], linestyle="", **look), text) for look, text in entries), strict=True)
+    tight: dict[str, Any] = {
+        "handlelength": 0.7,
+        "handletextpad": 0.4,
+        "labelspacing": 0.2,
+        "borderpad": 0.25,
+    }
+    # Without a frame, its markers would pass for data.
+    frame: dict[str, Any] = {"frameon": True, "fancybox": False, "facecolor": "none", "edgecolor": style.GREY}
+    legend = axes.legend(keys, texts, borderaxespad=0.3, alignment="left", **tight, **frame, **placing)
+    legend.get_frame().set(linewidth=0.4, alpha=None)

@@ -7,6 +7,7 @@ from matplotlib.colors import to_rgb
 from matplotlib.lines import Line2D
 
 from langevin_bench.figures import style
+from langevin_bench.figures.algorithms import font_weight, in_families
 from langevin_bench.figures.render import Figures, Tables
 
 _OK = "#F2F2F2"
@@ -16,17 +17,19 @@ _FAILURES = {"diverged": (style.RED, "x"), "stuck": (style.BLUE, "_")}
 def draw(tables: Tables) -> Figures:
     table = tables["stability"]
     labels = dict(zip(table.algorithm, table.algorithm_label, strict=True))
-    algorithms = sorted(labels, key=style.family_order)
+    algorithms = in_families(labels)
     figure, axes = style.panels(table.target.nunique(), 1, 0.145 * len(algorithms) + 0.7)
     for panel, (_, rows) in zip(axes.flat, table.groupby("target", sort=False), strict=True):
         _draw_map(panel, rows, algorithms)
         panel.set_yticks(range(len(algorithms)), [labels[name] for name in algorithms])
+        for tick, name in zip(panel.get_yticklabels(), algorithms, strict=True):
+            tick.set_fontweight(font_weight(name))
         panel.set_title(
             f"{rows.target_label.iloc[0]}, $d$ = {rows.dim.iloc[0]}", loc="left", fontweight="bold"
         )
     axes[-1, 0].set_xlabel("Step size $h$")
     keys = [
-        Line2D([], [], color=colour, marker=marker, markersize=6, markeredgewidth=2, linestyle="", label=name)
+        Line2D([], [], color=colour, marker=marker, ms=6, mew=2, linestyle="", label=name.capitalize())
         for name, (colour, marker) in _FAILURES.items()
     ]
     title = f"Shade: the share of {table.chains.iloc[0]} chains that failed in {table.steps.iloc[0]:,} steps"
@@ -56,7 +59,7 @@ def _draw_map(axes: Axes, rows: pd.DataFrame, algorithms: list[str]) -> None:
     axes.set_xticks(range(len(starts)), [f"{h:g}" for h in step_sizes], rotation=90)
     top = axes.secondary_xaxis("top")
     top.set_xticks(
-        np.arange(0, len(starts), width) + (width - 1) / 2, [f"start {x:g}" for x in starts[::width]]
+        np.arange(0, len(starts), width) + (width - 1) / 2, [f"Start {x:g}" for x in starts[::width]]
     )
     for part in (axes, top):
         part.tick_params(length=0)

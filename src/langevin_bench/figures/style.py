@@ -2,18 +2,19 @@
 
 import contextlib
 import math
-import zlib
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+import matplotlib.colors
 import matplotlib.style
 import numpy as np
 import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
+from matplotlib.ticker import LogLocator, NullFormatter
 
-ONE_COLUMN, TWO_COLUMNS = 3.4, 7.0
+ONE_COLUMN, TWO_COLUMNS, PAGE_HEIGHT = 3.4, 7.0, 9.0
 
 # Okabe and Ito's palette, without its yellow.
 BLUE, ORANGE, GREEN, RED, PURPLE, SKY, BLACK = PALETTE = (
@@ -22,28 +23,27 @@ BLUE, ORANGE, GREEN, RED, PURPLE, SKY, BLACK = PALETTE = (
 GREY, FLOOR = "#777777", "#DDDDDD"
 KEY: dict[str, Any] = {"color": GREY, "linestyle": "", "gid": "key"}
 """The look of a legend entry that explains a mark."""
-
-# The colour is the family and the marker the member, so that a figure still reads in grey.
-_LOOKS = {
-    BLACK: ("ula", "leimkuhler_matthews", "randomized_midpoint", "sgula", "baoab", "sgld"),
-    BLUE: ("tamed_sgula", "tamed_coordinatewise", "tamed_split", "tamed_decaying"),
-    RED: ("tsula_smooth", "tsula_clip", "tsula_adaptive"),
-    GREEN: ("mala", "tamed_mala", "prox_mala", "hmc", "random_walk"),
-    ORANGE: ("myula", "skrock"),
-    PURPLE: ("prox_gradient", "psgla"),
+SHADE: dict[str, Any] = {"color": FLOOR, "alpha": 0.75, "linewidth": 0, "zorder": 0, "gid": "key"}
+"""The look of the region under a noise floor."""
+FLAGGED: dict[bool, dict[str, Any]] = {
+    False: {"color": BLUE, "marker": "o", "linestyle": ""},
+    True: {"color": RED, "marker": "s", "linestyle": "", "markerfacecolor": "white"},
 }
-_MARKERS = {BLACK: "oP<o*h", BLUE: "sDph", RED: "^vp", GREEN: "d>*H8", ORANGE: "<p", PURPLE: "P>"}
-_BUILT_IN = [name for names in _LOOKS.values() for name in names]
-# Sky blue, then Tol's indigo, wine and olive, and a brown. Their number is coprime to that of the markers.
-_OWN_COLOURS = (SKY, "#332288", "#882255", "#999933", "#8C510A")
-_OWN_MARKERS = "osD^vPX*ph<>"
+"""The look of an estimate, by whether its run flagged it."""
+
+_MARKERS = "osD^vPX*ph<>"
 
 _SETTINGS = {
     **dict.fromkeys(("font.size", "axes.labelsize", "axes.titlesize", "figure.labelsize"), 8),
     **dict.fromkeys(("xtick.labelsize", "ytick.labelsize", "legend.fontsize", "legend.title_fontsize"), 8),
+    **dict.fromkeys(("xtick.major.size", "ytick.major.size"), 3.5),
+    **dict.fromkeys(("xtick.minor.size", "ytick.minor.size"), 1.8),
+    **dict.fromkeys(("axes.linewidth", "xtick.major.width", "ytick.major.width"), 0.7),
+    **dict.fromkeys(("xtick.minor.width", "ytick.minor.width"), 0.4),
     "figure.titlesize": 9,
     "font.family": "DejaVu Sans",  # It ships with Matplotlib, so every machine has it.
     "pdf.fonttype": 42,
+    "text.hinting": "no_hinting",  # The PNG shares the layout of the PDF, so its text must be as wide.
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.prop_cycle": cycler(color=PALETTE),
@@ -61,27 +61,6 @@ def paper_style() -> Iterator[None]:
         ["default", sns.axes_style("ticks"), sns.plotting_context("paper"), _SETTINGS]
     ):
         yield
-
-
-def look(algorithm: str) -> dict[str, Any]:
-    """The colour and marker of an algorithm, the same in every figure. A user's own go by their name."""
-    for colour, names in _LOOKS.items():
-        if algorithm in names:
-            return {"color": colour, "marker": _MARKERS[colour][names.index(algorithm)]}
-    number = zlib.crc32(algorithm.encode())
-    return {
-        "color": _OWN_COLOURS[number % len(_OWN_COLOURS)],
-        "marker": _OWN_MARKERS[number % len(_OWN_MARKERS)],
-    }
-
-
-def is_own(algorithm: str) -> bool:
-    return algorithm not in _BUILT_IN
-
-
-def family_order(algorithm: str) -> tuple[int, str]:
-    """A sort key that keeps families together, with a user's own last."""
-    return len(_BUILT_IN) if is_own(algorithm) else _BUILT_IN.index(algorithm), algorithm
 
 
 def panels(
@@ -110,17 +89,42 @@ def tick_at(axes: Axes, values: Iterable[float]) -> None:
     axes.set_xticks([], minor=True)
 
 
+def decimal_ticks(axes: Axes, multiples: tuple[int, ...] = (1, 2, 5)) -> None:
+    """Label a log y-axis that spans few powers of ten as 0.1, 0.2, 0.5 and so on."""
+    axes.yaxis.set(major_locator=LogLocator(subs=multiples, numticks=12), minor_formatter=NullFormatter())
+    axes.yaxis.set_major_formatter("{x:g}")
+
+
 def legend_above(figure: Figure, columns: int = 4) -> None:
-    """One legend, clear of the data, with each label that the axes use. Those with `gid="key"` go last."""
+    """One legend, clear of the data, with each label that the axes use. Those with `gid="key"` go last.
+
+    It has `columns` columns, or as many as fit the figure.
+    """
     entries: dict[str, Any] = {}
     for axes in figure.axes:
         for handle, label in zip(*axes.get_legend_handles_labels(), strict=True):
             entries.setdefault(label, handle)
     entries = dict(sorted(entries.items(), key=lambda entry: getattr(entry[1], "get_gid", str)() == "key"))
-    if entries:
-        figure.legend(entries.values(), entries, loc="outside upper center", ncols=columns, columnspacing=1.2)
+    for count in range(min(columns, len(entries)), 0, -1):
+        legend = figure.legend(
+            entries.values(), entries, loc="outside upper center", ncols=count, columnspacing=1.2
+        )
+        if count == 1 or legend.get_window_extent().width <= figure.bbox.width:
+            break
+        legend.remove()
 
 
 def series(index: int) -> dict[str, Any]:
     """The colour and marker of the index-th curve, where the curves are not algorithms."""
-    return {"color": PALETTE[index % len(PALETTE)], "marker": _OWN_MARKERS[index % len(_OWN_MARKERS)]}
+    return {"color": PALETTE[index % len(PALETTE)], "marker": _MARKERS[index % len(_MARKERS)]}
+
+
+def graded(index: int, count: int) -> dict[str, Any]:
+    """Like `series`, for `count` rising values of one parameter. They go from light to dark, also in grey."""
+    colour = matplotlib.colormaps["viridis"](0.82 * (1 - index / max(count - 1, 1)))
+    return series(index) | {"color": matplotlib.colors.to_hex(colour)}
+
+
+def nested(index: int) -> dict[str, Any]:
+    """Hollow markers that shrink from curve to curve, so that curves which coincide all show."""
+    return {"markerfacecolor": "none", "markersize": max(8.5 * 0.62**index, 3.5), "markeredgewidth": 0.7}

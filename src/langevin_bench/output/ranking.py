@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from langevin_bench.output.markup import latex_text, markdown_text
+from langevin_bench.output.markup import latex_file, latex_text, markdown_text
 
 
 def wide(board: pd.DataFrame) -> pd.DataFrame:
@@ -37,28 +37,31 @@ def to_markdown(board: pd.DataFrame) -> bytes:
 
 
 def to_latex(board: pd.DataFrame) -> bytes:
-    """A table to \\input into a paper."""
     table = wide(board)
     # The braces keep a leading [ or * from being read as an option of the row above.
     header, *rows = (
         "{}" + " & ".join(map(latex_text, cells)) + r" \\" for cells in [table.columns, *table.values]
     )
     ragged, count = r">{\raggedright\arraybackslash}p", table.shape[1] - 1
-    widths = rf"{ragged}{{0.24\linewidth}}" + rf"@{{\ }}{ragged}{{{0.7 / count:.3f}\linewidth}}" * count
+    widths = rf"{ragged}{{0.26\linewidth}}" + rf"@{{\ }}{ragged}{{{0.68 / count:.3f}\linewidth}}" * count
     lines = [
-        r"% Needs \usepackage{array} and \usepackage[T1]{fontenc}.",
         f"% {caption(board)}",
-        rf"{{\footnotesize\begin{{tabular}}{{@{{}}{widths}@{{}}}}",
+        rf"\noindent{{\footnotesize\begin{{tabular}}{{@{{}}{widths}@{{}}}}",
         *(r"\hline", header, r"\hline", *rows, r"\hline"),
         r"\end{tabular}}",
     ]
-    return "\n".join([*lines, ""]).encode()
+    return latex_file(lines)
 
 
 def _cell(row: Any) -> str:
     if row.status in ("skipped", "partial"):
         return row.status
-    error = "" if math.isnan(row.error) else f" ({row.error:.{3 if row.overall else 2}g})"
+    error = "" if math.isnan(row.error) else f" ({_rounded(row.error, 3 if row.overall else 2)})"
     shares = {"diverged": row.diverged_share, "stuck": row.stuck_share}
     lost = ", ".join(f"{100 * share:.3g}% {how}" for how, share in shares.items() if share)
-    return f"{lost or row.rank}{error}"
+    return (lost or f"{row.rank:.0f}") + error
+
+
+def _rounded(value: float, digits: int) -> str:
+    """Trailing zeros stay, so that a column shows one precision."""
+    return f"{value:.0f}" if 10 ** (digits - 1) <= value < 1e4 else f"{value:#.{digits}g}".removesuffix(".")
