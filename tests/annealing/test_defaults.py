@@ -60,7 +60,7 @@ def test_circles(name, potential):
 @pytest.mark.parametrize("resample", [False, True])
 def test_the_reverse_run_finds_a_missed_mode(resample):
     target = TWO_MODES
-    result = lb.anneal(target, MALA, particles=1024, resample=resample and 0.99)
+    result = lb.anneal(target, MALA, particles=1024, start={"mean": 0, "sd": 1}, resample=resample and 0.99)
     assert result.resampled.any() == resample
     assert result.log_z.stderr < 0.05
     assert kinds(result) == {"missed_mass", "reference"}

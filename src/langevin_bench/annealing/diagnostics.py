@@ -6,7 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.special import betaincinv
 
-from langevin_bench.annealing.result import Annealed, Flag
+from langevin_bench.annealing.coverage import Shortfall
+from langevin_bench.annealing.result import Annealed, Flag, Sandwich
 from langevin_bench.estimate import Estimate
 
 LARGEST_PARETO_K = 0.7
@@ -16,6 +17,7 @@ _STANDARD_ERRORS = 3
 _LOW_ACCEPTANCE = 0.1
 _SPREADING_STANDARD_ERRORS = 5
 _LEAST_SPREADING = 0.05
+_SHOWN = 10
 
 
 def flags(result: Annealed, plain_weights: bool) -> Iterator[Flag]:
@@ -38,20 +40,38 @@ def flags(result: Annealed, plain_weights: bool) -> Iterator[Flag]:
     if result.pareto_k > LARGEST_PARETO_K:
         finding = f"The weights have a heavy tail (Pareto k {result.pareto_k:.2f}): the error is understated."
         yield _located("pareto_k", finding, result, losses)
-    if (sandwich := result.sandwich) and sandwich.unseen:
-        total = len(sandwich.reverse_log_weights)
-        # With 99% confidence, more of Z is missing than two standard errors.
-        if betaincinv(sandwich.unseen, total - sandwich.unseen + 1, 0.01) > 2 * error:
-            finding = (
-                f"A reverse run shows that {sandwich.unseen / total:.0%} of Z lies on paths heavier than any "
-                "that were drawn: a mode or a tail was missed, and log Z is too low. Try a wider `start`."
-            )
-            yield _located("missed_mass", finding, result, sandwich.increment_variance)
+    if result.sandwich:
+        yield from reverse_flags(result, result.sandwich)
     if (known := result.known_log_z) and math.isfinite(gap := result.log_z.value - known.value):
         rounding = 1e-9 * max(abs(known.value), 1)
         if abs(gap) > _STANDARD_ERRORS * math.hypot(error, known.stderr) + rounding:
             finding = f"log Z is {gap:+.3g} from its known value, over {_STANDARD_ERRORS} standard errors."
             yield _located("reference", finding, result, losses)
+
+
+def reverse_flags(result: Annealed, sandwich: Sandwich) -> Iterator[Flag]:
+    """Raised if, with 99% confidence, more of Z is missing than two standard errors."""
+    unseen, total = sandwich.unseen, len(sandwich.reverse_log_weights)
+    if unseen and betaincinv(unseen, total - unseen + 1, 0.01) > 2 * result.log_z.stderr:
+        finding = (
+            f"A reverse run shows that {unseen / total:.0%} of Z lies on paths heavier than any "
+            "that were drawn: a mode or a tail was missed, and log Z is too low. Try a wider `start`."
+        )
+        yield _located("missed_mass", finding, result, sandwich.increment_variance)
+
+
+def coverage_flags(result: Annealed, shortfall: Shortfall) -> Iterator[Flag]:
+    """The shortfall is already net of the noise, so half a standard error more is material."""
+    if shortfall.log_ratio > result.log_z.stderr / 2 + 1e-9:
+        centre, axes = shortfall.mode
+        place = ", ".join([f"{x:.3g}" for x in centre[:_SHOWN]] + ["..."] * (len(centre) > _SHOWN))
+        reach = np.max(np.abs(centre) + np.linalg.norm(axes, axis=0))
+        yield Flag(
+            "uncovered",
+            f"The particles missed mass around the mode at x = ({place}), so log Z is too low by at least "
+            f"{shortfall.log_ratio:.2g}. Give a `start` that covers it, such as mean 0 and sd {reach:.2g}. "
+            "With the start, step, levels and budget all left out, one is fitted if the modes are few.",
+        )
 
 
 def narrowness_flags(result: Annealed, spreading: Estimate) -> Iterator[Flag]:

@@ -1,5 +1,6 @@
 """Annealed importance sampling for several step sizes and seeds."""
 
+import math
 import numbers
 import threading
 from collections.abc import Callable, Sequence
@@ -11,6 +12,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from langevin_bench import references
+from langevin_bench.annealing.coverage import Coverage
+from langevin_bench.annealing.fitted_start import tune_with_start
 from langevin_bench.annealing.path import Path
 from langevin_bench.annealing.pilots import PILOT_PARTICLES, Pilot
 from langevin_bench.annealing.result import Annealed
@@ -29,6 +32,7 @@ from langevin_bench.sampling.tiles import require_memory, workers
 from langevin_bench.targets import Target
 
 _MOST_LEVELS = 10**7
+_TRUSTED_WIDENING = 2.0
 
 
 @in_float64
@@ -64,6 +68,11 @@ def anneal_batch(
     runs = len(requests) * len(seed_array)
     require_memory(8.0 * count * (target.dim + 2) * (runs + 6), "Use fewer particles or seeds.")
     known_log_z, target_draws = _truth(target, reference, min(count, PILOT_PARTICLES))
+    # Without a reference, a caller who has also fixed the cost gets the run alone, and no search beside it.
+    checked = reference is not False or requests[0].cost_is_open
+    trusted_widening = 0 if checked else math.inf if start is None else _TRUSTED_WIDENING
+    start_is_open = start is None and target.start is None
+    coverage = Coverage(path, pilot_seed) if checked and Coverage.serves(path) else None
 
     pool, cancelled = ThreadPoolExecutor(workers()), threading.Event()
     threaded = replace(path, spread=lambda work, tiles: pool.map(in_float64(work), tiles))
@@ -73,9 +82,15 @@ def anneal_batch(
         jobs = []
         for request in requests:
             pilot = Pilot(threaded, pilot_seed)
-            plan, size = tune(request, pilot)
-            shared = size, threshold, pilot.oracle_calls, known_log_z, target_draws
-            jobs.append(Job(path if by_run else threaded, plan, path.kernels(plan.step_sizes), *shared))
+            # A step, levels or a budget that the caller chose were chosen for the usual start.
+            if coverage and start_is_open and request.step_size is None and request.cost_is_open:
+                pilot, plan, size = tune_with_start(request, pilot, coverage, known_log_z)
+            else:
+                plan, size = tune(request, pilot)
+            own = replace(pilot.path, spread=map) if by_run else pilot.path
+            regions = coverage.regions if coverage and (target_draws is None or own.origin.fitted) else None
+            shared = size, threshold, pilot.oracle_calls, known_log_z, target_draws, trusted_widening, regions
+            jobs.append(Job(own, plan, path.kernels(plan.step_sizes), *shared))
         with progress_bar(f"{algorithm.label} on {target.label}", runs, progress) as advance_bar:
 
             def report(share: float) -> None:

@@ -1,7 +1,7 @@
 """The law at the start of the path: one that can be drawn from, and whose normalising constant is known."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from langevin_bench.annealing.students import Student, StudentMixture
 from langevin_bench.arguments import positive_numbers, real_numbers
 from langevin_bench.errors import InputError, UnsupportedError
 from langevin_bench.numerics import Side
@@ -38,6 +39,7 @@ class Origin:
     energy: Energy
     log_z: float
     draw: Callable[[np.random.Generator, int], np.ndarray]
+    fitted: bool = False
 
 
 def is_constrained(target: Target) -> bool:
@@ -74,11 +76,19 @@ def origin_of(start: Any, target: Target, keep_inside: bool) -> Origin:
     return Origin(energy, float(log_z), lambda rng, n: mean + sd * rng.standard_normal((n, target.dim)))
 
 
+def mixture_origin(parts: Sequence[Student], shares: np.ndarray) -> Origin:
+    def draw(rng: np.random.Generator, count: int) -> np.ndarray:
+        sizes = rng.multinomial(count, shares)
+        drawn = [part.draw(rng, size) for part, size in zip(parts, sizes, strict=True)]
+        return rng.permutation(np.concatenate(drawn))
+
+    return Origin(Energy(StudentMixture.of(parts, shares)), 0.0, draw, fitted=True)
+
+
 def _walls(target: Target) -> np.ndarray | None:
     """The lower and upper end of each coordinate, (2, dim), under a box that may spare an intercept."""
-    box, count = target.energy.penalty, target.dim
-    if isinstance(box, Leading):
-        box, count = box.inner, box.count
+    penalty = target.energy.penalty
+    box, count = (penalty.inner, penalty.count) if isinstance(penalty, Leading) else (penalty, target.dim)
     if not isinstance(box, Box):
         return None
     return np.where(np.arange(target.dim) < count, [[box.lower], [box.upper]], [[-np.inf], [np.inf]])

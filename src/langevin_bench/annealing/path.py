@@ -1,23 +1,28 @@
 """A start, a target and the moves between them, checked to go together."""
 
+import functools
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
 import jax
+import numpy as np
 
 from langevin_bench.annealing import engine
 from langevin_bench.annealing.origins import Origin, is_constrained, origin_of
 from langevin_bench.errors import InputError, UnsupportedError
 from langevin_bench.kernels import Algorithm, Kernel
+from langevin_bench.numerics import in_batches
 from langevin_bench.sampling.noise import NoiseSource
 from langevin_bench.sampling.tiles import workers
-from langevin_bench.targets import Target
+from langevin_bench.targets import Energy, Target
 
 _CPU_TILE_NUMBERS = 2**14
 _CPU_TILE_PARTICLES = 1024
 _ACCELERATOR_TILE_NUMBERS = 2**24
+
+_values = jax.jit(jax.vmap(Energy.value, (None, 0)))
 
 
 @dataclass(frozen=True)
@@ -62,6 +67,12 @@ class Path:
 
     def kernels(self, step_sizes: Any) -> Kernel:
         return self.algorithm.kernels(self.target, step_sizes)
+
+    def values(self, points: np.ndarray) -> np.ndarray:
+        """The target's U at points (n, dim), with inf wherever it is not finite."""
+        compiled = functools.partial(_values, self.target.energy)
+        values = in_batches(compiled, points, _CPU_TILE_PARTICLES)
+        return np.where(np.isfinite(values), values, np.inf)
 
     def oracle_calls(self, particles: int, moves: int) -> int:
         return round(particles * moves * self.cost)

@@ -49,6 +49,8 @@ class Trial:
 
     plan: Plan
     loss: float
+    samples: np.ndarray
+    log_weights: np.ndarray
 
 
 class Pilot:
@@ -56,6 +58,7 @@ class Pilot:
 
     def __init__(self, path: Path, seed: int, particles: int = PILOT_PARTICLES) -> None:
         self.path, self.seed, self.particles, self.oracle_calls = path, seed, particles, 0
+        self._trials: list[Trial] = []
 
     def _rng(self) -> np.random.Generator:
         return np.random.default_rng([self.seed, *b"pilot"])
@@ -75,18 +78,24 @@ class Pilot:
         return self._walk(share)
 
     def trial(self, plan: Plan) -> Trial:
+        """A plan is run once, however often it is asked for."""
+        if not any(trial.plan is plan for trial in self._trials):
+            self._trials.append(self._run(plan))
+        return next(trial for trial in self._trials if trial.plan is plan)
+
+    def _run(self, plan: Plan) -> Trial:
         kernels = self.path.kernels(plan.step_sizes)
         first = Population.at(self.path, kernels, self._positions, self.seed, Stream.PILOT)
-        log_weights = first.run(plan.betas, kernels, plan.moves)[0].log_weights
+        last = first.run(plan.betas, kernels, plan.moves)[0]
         self.oracle_calls += self.particles + self.path.oracle_calls(self.particles, plan.levels * plan.moves)
-        alive = log_weights[np.isfinite(log_weights)]
+        alive, outcome = last.log_weights[np.isfinite(last.log_weights)], last.outcome()
         if alive.size < (2 if self.path.algorithm.scheme.metropolis else self.particles):
-            return Trial(plan, math.inf)
+            return Trial(plan, math.inf, *outcome)
         # The ESS flatters a bad plan. Lognormal weights have log R = Var log W, which is read from the upper
         # half, as a few very light particles cost nothing.
         middle, high = np.quantile(alive, [0.5, 0.95])
         by_ess = math.log(alive.size / weight_ess(normalised(alive)))
-        return Trial(plan, max(by_ess, float((high - middle) / ndtri(0.95)) ** 2))
+        return Trial(plan, max(by_ess, float((high - middle) / ndtri(0.95)) ** 2), *outcome)
 
     def _walk(self, rule: float | np.ndarray) -> Survey:
         """Resample and tune the step at every level; `rule` is the levels, or the share for bisection."""

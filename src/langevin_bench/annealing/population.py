@@ -13,6 +13,7 @@ from langevin_bench.annealing.path import Path
 from langevin_bench.annealing.weights import systematic
 from langevin_bench.kernels import Kernel
 from langevin_bench.kernels.algorithm import row_of
+from langevin_bench.numerics import wrap
 from langevin_bench.sampling.noise import Lanes, Stream
 from langevin_bench.sampling.tiles import compiled_for_tiles
 
@@ -74,6 +75,14 @@ class Population:
         """V = log(f_target / f_start) at each particle; -inf where the target is undefined."""
         values = self.gather("start_value") - self.gather("value")
         return np.where(np.isfinite(values), values, -np.inf)
+
+    def outcome(self) -> tuple[np.ndarray, np.ndarray]:
+        """After the last level: the samples, and log weights whose exponentials have mean Z."""
+        path, samples = self.path, self.gather("position")
+        log_weights = self.log_weights + path.origin.log_z
+        if path.program.defer_penalty:
+            log_weights = np.where(np.isfinite(path.values(samples)), log_weights, -np.inf)
+        return np.asarray(wrap(samples, path.target.period)) if path.target.period else samples, log_weights
 
     def stretch(self, betas: np.ndarray, kernels: Kernel, first: int, stop: int, moves: int) -> Stretch:
         """The levels first < t <= stop, at most LEVELS_PER_CALL of them. Level t uses row t - 1."""

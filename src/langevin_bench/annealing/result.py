@@ -76,6 +76,10 @@ class Annealed:
     sandwich: Sandwich | None = None
     known_log_z: Estimate | None = None
     """From a closed form or quadrature, where there is one. It is only compared with."""
+    modes: np.ndarray | None = None
+    """The centres, (count, dim), of the modes that the samples were checked against; None with no search."""
+    fitted_start: bool = False
+    """Whether the start was fitted to those modes, as a pilot run from N(0, I) fell short."""
     flags: tuple[Flag, ...] = ()
 
     @property
@@ -88,13 +92,26 @@ class Annealed:
         """The weights' ESS, (sum W)^2 / sum W^2. It is not the autocorrelation ESS of a chain."""
         return weight_ess(self.weights)
 
+    @property
+    def notes(self) -> list[str]:
+        """What the start was, and what was checked in place of a reverse run from draws of the target."""
+        notes = ["N(0, I) did not reach all of the target, so the start was fitted to its modes."]
+        notes *= self.fitted_start
+        if self.sandwich:
+            return notes
+        if self.modes is None:
+            return [*notes, "With no reference draws and no search for modes, a missed mode would not show."]
+        found = f"{len(self.modes)} mode{'s' * (len(self.modes) > 1)}"
+        return [*notes, f"Checked against the {found} that a search found. Any other would not show."]
+
     def __repr__(self) -> str:
         lines = [
             f"{self.label}: {len(self.samples):,} particles, "
             f"{self.plan.levels:,} levels of {self.plan.moves} moves",
             f"log Z = {self.log_z}, weight ESS {self.ess:,.0f}, Pareto k {self.pareto_k:.2f}",
             *([f"log evidence = {self.log_evidence}"] if self.log_evidence else []),
-            repr(self.sandwich) if self.sandwich else "With no reverse run, a missed mode would not show.",
+            *([repr(self.sandwich)] if self.sandwich else []),
+            *self.notes,
             *(f"Flagged: {flag}" for flag in self.flags),
         ]
         return "\n".join(lines)

@@ -7,24 +7,42 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from langevin_bench.annealing import resampler
-from langevin_bench.annealing.diagnostics import ENOUGH_ESS, flags, narrowness_flags
-from langevin_bench.annealing.engine import potentials
+from langevin_bench.annealing.coverage import Regions
+from langevin_bench.annealing.diagnostics import (
+    ENOUGH_ESS,
+    coverage_flags,
+    flags,
+    narrowness_flags,
+    reverse_flags,
+)
 from langevin_bench.annealing.path import Path
+from langevin_bench.annealing.pilots import PILOT_PARTICLES
 from langevin_bench.annealing.population import Population, level_ess
 from langevin_bench.annealing.result import Annealed, Sandwich
 from langevin_bench.annealing.schedules import Plan
 from langevin_bench.annealing.spreading import spreading
-from langevin_bench.annealing.weights import log_mean, normalised, pareto_k, relative_error, weight_ess
+from langevin_bench.annealing.stirring import stirred
+from langevin_bench.annealing.weights import (
+    evenly_chosen,
+    log_mean,
+    normalised,
+    pareto_k,
+    relative_error,
+    weight_ess,
+)
 from langevin_bench.estimate import Estimate
 from langevin_bench.kernels import Kernel
 from langevin_bench.kernels.algorithm import row_of
-from langevin_bench.numerics import wrap
 from langevin_bench.sampling.noise import Stream
 
 
 @dataclass(frozen=True)
 class Job:
-    """A tuned run, short of its seed. `target_draws(seed)` gives the start of the reverse run."""
+    """A tuned run, short of its seed. `target_draws(seed)` gives the start of the reverse run.
+
+    Without those draws, a run is reversed from its own samples if along some axis they end over
+    `trusted_widening` times as wide as they began. They are compared with the `regions` where there are any.
+    """
 
     path: Path
     plan: Plan
@@ -34,6 +52,8 @@ class Job:
     pilot_oracle_calls: int
     known_log_z: Estimate | None
     target_draws: Callable[[int], np.ndarray] | None
+    trusted_widening: float = math.inf
+    regions: Regions | None = None
 
     def run(self, seed: int, report: Callable[[float], None]) -> Annealed:
         """`report` is told each share of the run that is done."""
@@ -55,18 +75,10 @@ class Job:
             rng,
             lambda done: report(done / plan.levels),
         )
-        samples, log_weights, ess = (
-            last.gather("position"),
-            last.log_weights + path.origin.log_z,
-            level_ess(tally),
-        )
-        diverged = 0 if metropolis else last.lost + int(np.isneginf(log_weights).sum())
+        (samples, log_weights), ess = last.outcome(), level_ess(tally)
+        diverged = 0 if metropolis else last.lost + int(np.isneginf(last.log_weights).sum())
         if path.program.defer_penalty:
-            values = np.asarray(potentials(target.energy, path.origin.energy, samples))
-            log_weights = np.where(np.isfinite(values[:, 2]), log_weights, -np.inf)
             ess[-1] = weight_ess(normalised(log_weights))
-        if target.period is not None:
-            samples = np.asarray(wrap(samples, target.period))
         shares = np.bincount(last.ancestors, normalised(log_weights), self.particles)
         log_z, offset = Estimate(log_mean(log_weights), relative_error(shares)), target.log_evidence_offset
         plain = not (metropolis or path.program.backward)
@@ -89,20 +101,43 @@ class Job:
             oracle_calls=self._oracle_calls(self.particles),
             pilot_oracle_calls=self.pilot_oracle_calls,
             known_log_z=self.known_log_z,
+            modes=self.regions.mixture.centres if self.regions else None,
+            fitted_start=path.origin.fitted,
         )
+        return self._checked(result, last, positions.std(axis=0), plain, rng)
+
+    def _checked(
+        self, result: Annealed, last: Population, start_sd: np.ndarray, plain: bool, rng: np.random.Generator
+    ) -> Annealed:
+        """With its flags. The checks that stand in for reference draws stop at the first flag."""
+        path, samples, ancestors = self.path, result.samples, last.ancestors
         if self.target_draws is not None:
-            draws = self.target_draws(seed)
-            reverse, variance = self._reverse(draws, seed)
-            # Resampling leaves no mean of log W, but the estimate of log Z is itself low on average.
-            lower = log_z if resampled.any() else _jensen_bound(log_weights)
-            unseen = int(np.sum(reverse > np.max(log_weights + last.path_offsets) + 1e-9))
-            inverse = _jensen_bound(-reverse)
-            sandwich = Sandwich(lower, replace(inverse, value=-inverse.value), reverse, variance, unseen)
-            result = replace(result, sandwich=sandwich, reverse_oracle_calls=self._oracle_calls(len(draws)))
-        found = tuple(flags(result, plain))
-        if not (found or result.sandwich or target.period) and result.ancestor_ess >= ENOUGH_ESS:
-            found = tuple(narrowness_flags(result, spreading(path, samples, result.weights, last.ancestors)))
-        return replace(result, flags=found)
+            sandwich, calls = self._sandwich(result, last, self.target_draws(result.seed))
+            result = replace(result, sandwich=sandwich, reverse_oracle_calls=calls)
+        found = list(flags(result, plain))
+        if self.regions:
+            found += coverage_flags(result, self.regions.shortfall(samples, result.log_weights, ancestors))
+        if found or result.sandwich:
+            return replace(result, flags=tuple(found))
+        if path.target.period is None and result.ancestor_ess >= ENOUGH_ESS:
+            found += narrowness_flags(result, spreading(path, samples, result.weights, ancestors))
+        if not found and np.max(samples.std(axis=0) / start_sd) > self.trusted_widening:
+            own = stirred(path, samples[evenly_chosen(result.weights, PILOT_PARTICLES)], rng)
+            # These are not exact draws, so their mean log weight is no upper bound, and is not reported.
+            sandwich, calls = self._sandwich(result, last, own)
+            found += reverse_flags(result, sandwich)
+            result = replace(result, reverse_oracle_calls=calls)
+        return replace(result, flags=tuple(found))
+
+    def _sandwich(self, result: Annealed, last: Population, draws: np.ndarray) -> tuple[Sandwich, int]:
+        """By a reverse run from `draws`, with its oracle calls."""
+        reverse, variance = self._reverse(draws, result.seed)
+        # Resampling leaves no mean of log W, but the estimate of log Z is itself low on average.
+        lower = result.log_z if result.resampled.any() else _jensen_bound(result.log_weights)
+        unseen = int(np.sum(reverse > np.max(result.log_weights + last.path_offsets) + 1e-9))
+        inverse = _jensen_bound(-reverse)
+        sandwich = Sandwich(lower, replace(inverse, value=-inverse.value), reverse, variance, unseen)
+        return sandwich, self._oracle_calls(len(draws))
 
     def _oracle_calls(self, particles: int) -> int:
         return particles + self.path.oracle_calls(particles, self.plan.levels * self.plan.moves)

@@ -8,9 +8,8 @@ import math
 
 import numpy as np
 
-from langevin_bench.annealing.engine import potentials
 from langevin_bench.annealing.path import Path
-from langevin_bench.annealing.weights import systematic
+from langevin_bench.annealing.weights import evenly_chosen
 from langevin_bench.estimate import Estimate
 
 _MOST_POINTS = 1024
@@ -24,16 +23,15 @@ def spreading(path: Path, samples: np.ndarray, weights: np.ndarray, ancestors: n
     t is the standardised position along the samples' widest direction. `samples` is (n, dim), and the error
     allows for the `ancestors` (n,) that they share.
     """
-    count = min(len(samples), _MOST_POINTS)
-    chosen = systematic(weights, 0.5)[np.linspace(0, len(samples) - 1, count).astype(int)]
-    points = samples[chosen]
+    chosen = evenly_chosen(weights, _MOST_POINTS)
+    points, count = samples[chosen], len(chosen)
     centred = points - points.mean(axis=0)
     direction = _widest_direction(centred)
     sd = (centred @ direction).std()
     t, jumps = centred @ direction / sd, np.array([[0], [_JUMP], [-_JUMP]])
     visited = (points + jumps[..., None] * sd * direction).reshape(3 * count, -1)
-    values = np.asarray(potentials(path.target.energy, path.origin.energy, visited))[:, 2].reshape(3, count)
-    acceptance = np.where(np.isfinite(values[1:]), np.exp(np.minimum(values[0] - values[1:], 0)), 0)
+    values = path.values(visited).reshape(3, count)
+    acceptance = np.exp(np.minimum(values[0] - values[1:], 0))
     rises = np.mean(acceptance * (np.abs(t + jumps[1:]) - np.abs(t)), axis=0)
     by_ancestor = np.bincount(ancestors[chosen], rises - rises.mean())
     return Estimate(float(rises.mean()), math.sqrt(np.sum(by_ancestor**2)) / count)

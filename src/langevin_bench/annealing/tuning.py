@@ -11,7 +11,7 @@ from langevin_bench.errors import InputError
 
 DEFAULT_PARTICLES = 4096
 _DEFAULT_MOVES = 4
-_GOOD_LOSS = 0.5
+GOOD_LOSS = 0.5
 _WANTED_ERROR = 0.02
 # Limits on work that the caller did not ask for, in coordinates times oracle calls, and in calls.
 _MOST_WORK = 2**31
@@ -30,6 +30,10 @@ class Request:
     moves: int | None
     budget: int | None
     particles: int | None
+
+    @property
+    def cost_is_open(self) -> bool:
+        return self.levels is None and self.budget is None
 
 
 def tune(request: Request, pilot: Pilot) -> tuple[Plan, int]:
@@ -114,8 +118,8 @@ class _Search:
             else:
                 trial = self.best_step(self.levels, math.ceil(total / self.levels))
             trials.append(trial)
-            if trial.loss <= _GOOD_LOSS or total >= most:
+            if trial.loss <= GOOD_LOSS or total >= most:
                 # Each unadjusted move adds noise to the weights, so the longest plan can be the worst.
                 backward = self.pilot.path.program.backward
                 return min(trials, key=lambda tried: tried.loss) if backward else trial
-            total = min(total * float(np.clip(1.5 * trial.loss / _GOOD_LOSS, 2, 8)), most)
+            total = min(total * float(np.clip(1.5 * trial.loss / GOOD_LOSS, 2, 8)), most)

@@ -39,6 +39,11 @@ def systematic(weights: np.ndarray, offset: float) -> np.ndarray:
     return np.bincount(reached)[:count].cumsum()
 
 
+def evenly_chosen(weights: np.ndarray, count: int) -> np.ndarray:
+    """The indices of at most `count` particles that stand for all, with equal weights."""
+    return systematic(weights, 0.5)[np.linspace(0, len(weights) - 1, min(len(weights), count)).astype(int)]
+
+
 def pareto_k(weights: np.ndarray) -> float:
     """The shape of a generalised Pareto law fitted to the largest weights; NaN if too few of them differ.
 

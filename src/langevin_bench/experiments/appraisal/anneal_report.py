@@ -19,7 +19,7 @@ from langevin_bench.references import Reference
 _BINS = 48
 _HEADLINES = {
     "ok": "no fault found",
-    "unchecked": "the weights look sound, but without a reverse run a missed mode would not show",
+    "unchecked": "the weights look sound, but with no reference draws a mode could have been missed",
     "flagged": "do not trust it",
 }
 
@@ -54,6 +54,7 @@ def summary_row(result: Annealed) -> dict[str, Any]:
         "pareto_k": result.pareto_k,
         "resamplings": int(result.resampled.sum()),
         **{name: getattr(result, name) for name in counts},
+        "fitted_start": result.fitted_start,
         "verdict": "flagged" if result.flags else "ok" if sandwich else "unchecked",
         "flags": " ".join(flag.kind for flag in result.flags),
     }
@@ -101,6 +102,7 @@ def _lines(result: Annealed, tables: Tables) -> Iterator[str]:
     yield from (f"Flagged: {flag}" for flag in result.flags)
     plan = result.plan
     yield f"{len(result.samples):,} particles went through {plan.levels:,} levels of {plan.moves} moves."
+    yield from result.notes
     if known := result.known_log_z:
         gap = result.log_z.value - known.value
         yield f"The known log Z is {known.value:.7g}, and the estimate is {gap:+.2g} from it."
