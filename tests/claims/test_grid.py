@@ -51,5 +51,5 @@ def test_axes_follow_one_another_in_any_order():
     assert values("h", {"h": None, "smoothing": [2]}, "h <= smoothing / 4")[0] == 0.5
     with pytest.raises(InputError, match="read one another"):
         values("h", {"h": ["smoothing"], "smoothing": ["h"]})
-    with pytest.raises(InputError, match="h = -10"):
+    with pytest.raises(InputError, match=r"grid\.h: -L gives -10"):
         values("h", {"h": ["-L"]})

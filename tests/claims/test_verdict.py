@@ -176,6 +176,28 @@ def test_a_sampled_order_resamples_whole_seeds():
     assert judge(statement("equals", 1, 0.01, order=Order("h", "small")), points).verdict == "holds"
 
 
+@pytest.mark.parametrize("curve", [lambda h: h / (1 + 3 * h**0.5), lambda h: h * math.log(1 / h)])
+def test_precise_samples_of_a_curve_that_still_bends_do_not_refute_its_order(curve):
+    noise = np.random.default_rng(0).lognormal(0, 0.002, (6, 8))
+    ends = (End.of_replicates(curve(h) * row) for h, row in zip(STEPS, noise, strict=True))
+    points = [point(Measurement.of(end, "test"), h) for h, end in zip(STEPS, ends, strict=True)]
+    assert judge(statement("at_least", 1, order=Order("h", "small")), points).verdict == "unresolved"
+
+
+def test_a_sampled_floor_that_begins_to_show_stops_an_order_from_holding():
+    noise = np.random.default_rng(0).lognormal(0, 0.002, (6, 8))
+    ends = (End.of_replicates((h + 0.001) * row) for h, row in zip(STEPS, noise, strict=True))
+    points = [point(Measurement.of(end, "test"), h) for h, end in zip(STEPS, ends, strict=True)]
+    assert judge(statement("at_least", 0.5, order=Order("h", "small")), points).verdict == "unresolved"
+
+
+def test_an_order_lost_in_rounding_says_where_to_move_the_grid():
+    points = [point(exact(math.exp(-1 / h), 1e-12), h) for h in STEPS]
+    judgement = judge(statement("at_least", 1, order=Order("h", "small")), points)
+    assert judgement.verdict == "unresolved"
+    assert "keep `grid.h` above 0.025" in judgement.report
+
+
 @pytest.mark.parametrize(
     "found",
     [

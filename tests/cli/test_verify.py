@@ -97,3 +97,4 @@ def test_convergence_draws_the_bounds_of_the_claim_files(tmp_path):
         np.sqrt(9 * np.exp(-0.1 * w2.k) + 0.2).to_numpy(), rel=1e-5
     )
     assert fits.set_index("error").rate["w2"] == pytest.approx(1, abs=0.01)
+    assert fits.set_index("error").exact_rate.to_dict() == pytest.approx({"w2": 1, "kl": 1.9})

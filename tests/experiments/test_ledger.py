@@ -170,6 +170,47 @@ def test_a_bound_from_some_step_on_is_tested_at_that_step(verify):
     assert "k = 1001" in result.report
 
 
+def test_a_mixing_time_that_reads_the_start_is_tested_at_its_first_step(verify):
+    """W2 is about 3 exp(-k h), so it needs the whole of log(3 / eps) / h steps."""
+    keys = {"grid": {"h": [0.01]}, "params": {"eps": 0.1}, "at_most": "eps"}
+    assert verify(**keys, requires="k >= log(w2_start / eps) / (m * h)").verdict == "holds"
+    result = verify(**keys, requires="m > 0 and k >= 0.9 * log(w2_start / eps) / (m * h)")
+    assert result.verdict == "violated"
+    assert f"k = {math.ceil(90 * math.log(30))}" in result.report
+
+
+@pytest.mark.parametrize("algorithm", ["mala", "leimkuhler_matthews"])
+def test_a_chain_without_bias_has_every_order(verify, algorithm):
+    keys = {"algorithms": [algorithm], "grid": {"h": [0.4, 0.2, 0.1]}}
+    result = verify(**keys, order={"in": "h", "at_least": 3})
+    assert result.verdict == "holds"
+    assert "exactly 0" in result.report
+    assert verify(**keys, order={"in": "h", "equals": 1, "within": 0.1}).verdict == "violated"
+
+
+def test_a_bias_lost_in_rounding_is_not_taken_for_none(verify):
+    keys = {"quantity": "kl", "grid": {"h": [4e-9, 2e-9, 1e-9]}}
+    assert verify(**keys, order={"in": "h", "at_least": 3}).verdict == "unresolved"
+
+
+def test_an_order_in_k_has_a_default_grid(verify):
+    """The bias follows the step, which falls as 1 / sqrt(k)."""
+    keys = {"algorithms": [{"name": "ula", "schedule": "h / sqrt(1 + k)"}], "grid": {"h": [0.5]}}
+    assert verify(**keys, order={"in": "k", "equals": -0.5, "within": 0.05}).verdict == "holds"
+
+
+def test_a_bound_is_taken_in_the_limit_at_stationarity(verify):
+    keys = {"quantity": "variance", "grid": STATIONARY}
+    assert verify(**keys, at_most="1.34 + k * exp(-k)").verdict == "holds"
+    assert verify(**keys, at_most="1.33 + k * exp(-k)").verdict == "violated"
+
+
+def test_a_claim_reads_as_a_user_types_it(verify):
+    text = EXAMPLE.replace('["m > 0", "h <= 2 / (m + L)"]', "[m > 0, h <= minimum(0.05, 1 / L)]")
+    result = verify(text + "grid: {d: [2, 1e1], k: 3}")
+    assert (result.verdict, result.points.h.max(), set(result.points.dim)) == ("holds", 0.05, {2, 10})
+
+
 def test_chains_that_have_not_mixed_give_no_verdict_on_stationarity(verify):
     result = verify(grid={"h": [0.01], "k": [math.inf]}, settings={"sampled": True, "time": 0.5}, at_most=0.5)
     assert result.verdict == "unresolved"
@@ -251,7 +292,24 @@ def test_behaviour_against_closed_forms(verify):
         ),
         ({"at_most": "sd", "targets": [UNIT | {"constants": {"sd": 7}}]}, "'sd' is both"),
         ({"order": {"in": "h", "equals": 1}}, "needs a tolerance"),
-        ({"order": {"in": "step", "at_least": 1}}, "no axis for an order"),
+        ({"order": {"in": "step", "at_least": 1}}, "order.in: w2 has no axis for an order"),
+        ({"at_most": "w2 <= h"}, "at_most: 'w2 <= h' is a comparison"),
+        ({"at_most": "C * h"}, "at_most: .*name 'C'. Define it under `params`"),
+        ({"at_most": "h[2]", "grid": STATIONARY}, "at_most: Cannot evaluate"),
+        ({"equals": 1}, "equals: give a tolerance"),
+        ({"equals": {"value": "minimum(h", "1)": None, "within": 1}}, "equals: YAML has cut"),
+        ({"equals": {"value": 1, "within": "-h"}, "grid": STATIONARY}, "equals.within: .* is a tolerance"),
+        ({"order": 1}, "order: name the axis"),
+        ({"order": {"in": "h", "atleast": 1}}, "order: .*Did you mean 'at_least'"),
+        ({"order": {"in": "h", "at_least": "p"}}, "order.at_least: .*name 'p'"),
+        ({"at_most": 1, "requires": "h < 1 / Lf"}, "requires: .*Did you mean 'L_f'"),
+        ({"at_most": "a", "params": {"a": "b + 1", "b": 2}}, "params.a reads 'b', so it must come after"),
+        ({"at_most": 1, "grid": {"h": ["2 h"]}}, "grid.h: Cannot read"),
+        ({"at_most": 1, "grid": {"h": ["-L"]}}, "grid.h: -L gives -1"),
+        ({"at_most": 1, "grid": {"d": 1, "dim": 2}}, "grid: give `d` or `dim`"),
+        ({"at_most": 1, "start": "far"}, "start: give a number"),
+        ({"at_most": 1, "targets": ["gausian"]}, "targets: .*Did you mean 'gaussian'"),
+        ({"at_most": 1, "algorithms": ["ulla"]}, "algorithms: .*Did you mean 'ula'"),
     ],
 )
 def test_bad_claims_are_refused_by_file_and_cause(verify, keys, message):

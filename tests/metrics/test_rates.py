@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pytest
 
@@ -9,6 +11,10 @@ STEPS = 0.2 / 2.0 ** np.arange(6)
 
 def covers(fit, truth):
     return fit.interval[0] <= truth <= fit.interval[1]
+
+
+def covers_limit(fit, truth):
+    return fit.limit_interval[0] <= truth <= fit.limit_interval[1]
 
 
 def shared_noise(rng, points, seeds):
@@ -44,6 +50,7 @@ def test_the_interval_covers_the_order(simulate, seeds):
     rated = [fit for fit in fits if fit.order is not None]
     assert len(rated) > 150
     assert np.mean([covers(fit, 1) for fit in rated]) >= 0.9
+    assert np.mean([covers_limit(fit, 1) for fit in rated]) >= 0.9
     assert np.median([np.ptp(fit.interval) for fit in rated]) < 0.6
 
 
@@ -71,6 +78,38 @@ def test_the_extrapolation_error_covers_the_order(name):
         assert covers(fit_rate(h, function(h)), order), h
         blurred = function(h) * (1 + 1e-4 * rng.uniform(-1, 1, len(h)))
         assert covers(fit_rate(h, blurred, numerical_error=1e-4 * blurred), order), h
+
+
+@pytest.mark.parametrize(("relative", "absolute"), [(0.002, 0), (0.02, 0), (0.1, 0), (0, 1), (0, 3)])
+def test_the_limit_interval_covers_the_order_of_sampled_curves_that_bend(relative, absolute):
+    """Absolute noise is in units of the last point, which it often hides."""
+    rng, fits = np.random.default_rng(0), []
+    for (function, order), seeds in itertools.product(CURVES.values(), [4, 8] * 10):
+        values, noise = function(STEPS)[:, None], shared_noise(rng, 6, seeds)
+        fits.append((fit_rate(STEPS, values + (relative * values + absolute * values[-1]) * noise), order))
+    covered = [covers_limit(fit, order) for fit, order in fits if fit.order is not None]
+    assert len(covered) > 150
+    assert np.mean(covered) >= 0.9
+
+
+def test_a_straight_sampled_curve_pins_its_limit():
+    errors = STEPS[:, None] * np.exp(0.02 * shared_noise(np.random.default_rng(0), 6, 8))
+    low, high = fit_rate(STEPS, errors).limit_interval
+    assert 0.9 < low < 1 < high < 1.1
+
+
+def test_a_few_points_above_the_floor_do_not_show_the_limit():
+    """Over its first three points h / (1 + 5 h) has the slope 0.66. Its order is 1."""
+    noise = np.exp(0.02 * shared_noise(np.random.default_rng(0), 6, 8))
+    fit = fit_rate(STEPS, (STEPS / (1 + 5 * STEPS))[:, None] * noise, floor=0.008)
+    assert fit.limit_interval == (-np.inf, np.inf)
+    assert "does not show the limit" in fit.note
+    assert "in the limit [-inf, inf]" in str(fit)
+
+
+def test_a_faint_point_far_off_the_line_opens_the_interval():
+    fit = fit_rate(STEPS, [*STEPS[:5], 1e-9], numerical_error=1e-9)
+    assert fit.interval == (-np.inf, np.inf)
 
 
 @pytest.mark.parametrize("name", ["h + h^1.5", "h^2 + h^3", "1 + h", "h^1.5"])
@@ -198,6 +237,41 @@ def test_the_contraction_interval_covers_the_rate(seeds, combine):
     ]
     assert np.mean([covers(fit, 1) for fit in fits]) >= 0.9
     assert np.median([np.ptp(fit.interval) for fit in fits]) < 0.3
+
+
+def ula_on_a_gaussian(precisions, h, time, mean=3, sd=1):
+    """The iterations, and W2 and KL in closed form."""
+    k = np.unique(np.rint(np.linspace(0, time / h, 25)))
+    shrink = (1 - h * precisions) ** k[:, None]
+    variance = (sd * shrink) ** 2 + (1 - shrink**2) / (precisions * (1 - h * precisions / 2))
+    w2 = np.sqrt(np.sum((mean * shrink) ** 2 + (variance**0.5 - precisions**-0.5) ** 2, axis=1))
+    kl = np.sum(precisions * ((mean * shrink) ** 2 + variance) - 1 - np.log(precisions * variance), axis=1)
+    return k, w2, kl / 2
+
+
+def test_contraction_waits_for_the_fast_modes_to_die_out():
+    k, w2, kl = ula_on_a_gaussian(np.linspace(1, 10, 10), 0.0025, 12)
+    for errors, rate in ((w2, 1), (kl, 2 - 0.0025)):
+        fit = fit_contraction(k, errors, 0.0025)
+        assert (fit.rate, fit.note, fit.left_out[0]) == (pytest.approx(rate, rel=0.01), "", "early")
+        assert covers(fit, rate)
+        assert fit.fitted[-5:] == pytest.approx(errors[-5:], rel=0.01)
+
+
+def test_the_contraction_interval_covers_the_slowest_of_many_modes():
+    covered = []
+    for dim, condition, time in itertools.product([2, 10], [1.2, 2, 4, 10], [6, 12, 20]):
+        h = 0.1 / condition
+        k, w2, kl = ula_on_a_gaussian(np.geomspace(1, condition, dim), h, time)
+        covered += [covers(fit_contraction(k, errors, h), rate) for errors, rate in ((w2, 1), (kl, 2 - h))]
+    assert np.mean(covered) >= 0.9
+
+
+def test_contraction_finds_a_transient_that_cancels_part_of_the_floor():
+    k = np.arange(0, 120, 4)
+    transient, floor = 3 * 0.9**k, 0.05
+    fit = fit_contraction(k, np.sqrt(transient**2 + floor**2 - 1.2 * transient * floor), 0.1)
+    assert (fit.rate, fit.floor, fit.overlap) == pytest.approx((1, floor, -0.6), rel=1e-4)
 
 
 def test_contraction_says_when_it_cannot_fit():

@@ -47,6 +47,7 @@ def compare(statement: Statement, point: Point, risk: float) -> Outcome:
     middle = exact | {name: measurement.value for name, measurement in point.measured.items()}
     if reason := unmet(statement.requires, middle):
         return Outcome(point, "left_out", reason)
+    condition.require_tolerance(middle)
 
     def corners() -> Iterator[tuple[float, dict[str, float]]]:
         for value, *values in itertools.product((low, high), *(m.interval(risk) for m in others.values())):

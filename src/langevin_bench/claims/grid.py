@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from langevin_bench import syntax
-from langevin_bench.claims.statement import evaluate, unmet
+from langevin_bench.claims.statement import evaluate, naming, unmet
 from langevin_bench.errors import InputError
 from langevin_bench.formula import Formula
 
@@ -23,6 +23,7 @@ _SCANNED_STEPS = np.geomspace(1e-12, 1e6, 145)
 _SCANNED_ITERATIONS = [0, *(2**power for power in range(41))]
 _STEP_WITHOUT_CURVATURE = 0.2
 _RELAXATION_TIMES = (0.1, 0.3, 1, 3, 10)
+_TIMES_FOR_AN_ORDER = (20, 40, 80, 160, 320, 640)  # after the start is forgotten
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,12 @@ class Layout:
     requires: Sequence[Formula] = ()
     order_in: str | None = None
 
+    @property
+    def variables(self) -> frozenset[str]:
+        """All that its formulas and assumptions read."""
+        texts = (value for values in self.grid.values() for value in values or () if isinstance(value, str))
+        return frozenset().union(*map(syntax.variables, texts), *(f.variables for f in self.requires))
+
     def points(self, known: Mapping[str, float]) -> Iterator[Place]:
         """Each point's values and positions. An axis is filled in after those that its formulas read."""
 
@@ -42,7 +49,7 @@ class Layout:
                 return
             axis = next((axis for axis in waiting if self._reads(axis).isdisjoint(waiting)), None)
             if axis is None:
-                raise InputError(f"The formulas in the grid for {' and '.join(waiting)} read one another.")
+                raise InputError(f"grid: the formulas for {' and '.join(waiting)} read one another.")
             for position, value in enumerate(self._values(axis, {**known, **at})):
                 yield from extend(at | {axis: value}, place | {axis: position})
 
@@ -58,12 +65,13 @@ class Layout:
 
     def _values(self, axis: str, names: Mapping[str, float]) -> list[float]:
         given = self.grid[axis] or (self._step_sizes(names) if axis == "h" else self._iterations(names))
-        values = [evaluate(Formula(value), names) if isinstance(value, str) else value for value in given]
+        with naming(f"grid.{axis}"):
+            values = [evaluate(Formula(value), names) if isinstance(value, str) else value for value in given]
         if axis in _WHOLE_AXES:
             values = [float(np.rint(value)) for value in values]
-        for value in values:
+        for text, value in zip(given, values, strict=True):
             if not (value >= 0 if axis == "k" else 0 < value < math.inf):
-                raise InputError(f"The grid gives {axis} = {value:g}. It must be a positive number.")
+                raise InputError(f"grid.{axis}: {text} gives {value:g}. It must be a positive number.")
         return list(dict.fromkeys(values))
 
     def _step_sizes(self, names: Mapping[str, float]) -> list[float]:
@@ -102,6 +110,8 @@ class Layout:
         if self.order_in not in (None, "k"):
             return [math.inf]
         rate = names["m"] if names.get("m", 0) > 0 else 1.0
+        if self.order_in == "k":
+            return [math.ceil(time / (rate * names["h"])) for time in _TIMES_FOR_AN_ORDER]
         times = (math.ceil(time / (rate * names["h"])) for time in _RELAXATION_TIMES)
         return sorted({0, 1, *times, *self._iterations_at_limits(names), math.inf})
 
@@ -131,5 +141,6 @@ def _named_limits(requires: Sequence[Formula], names: Mapping[str, float]) -> li
         for side in (node.left, *node.comparators)
     )
     values = (evaluate(side, names) for side in sides if side.variables <= names.keys())
-    limits = sorted({value for value in values if 0 < value < math.inf})
+    with naming("requires"):
+        limits = sorted({value for value in values if 0 < value < math.inf})
     return [*limits, *((low + high) / 2 for low, high in itertools.pairwise(limits))]

@@ -123,7 +123,7 @@ class Point:
     left_out: str = ""
 
     def describe(self) -> str:
-        at = (f"{axis} = {value:.6g}" for axis, value in self.at.items())
+        at = (f"{axis} = {value:.{6 if value % 1 else 15}g}" for axis, value in self.at.items())
         return ", ".join([*self.case.values(), *at])
 
     def to_json(self) -> str:

@@ -1,36 +1,87 @@
 """What a claim asserts, and under which assumptions."""
 
+import contextlib
+import functools
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
+from langevin_bench import syntax
+from langevin_bench.errors import InputError
 from langevin_bench.formula import Formula
 
 Relation = Literal["at_most", "at_least", "equals"]
 
 
+_LATE, _LATER = 1e30, 1e60
+_GROWTH = 1e3
+
+
+@contextlib.contextmanager
+def naming(place: str) -> Iterator[None]:
+    """Put a file or a key in front of any complaint about the input."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
+
+
 def evaluate(formula: Formula, names: Mapping[str, float]) -> float:
+    """A formula such as k exp(-k), which has no value at k = inf, is given its limit if that is plain."""
+    value = _number(formula, names)
+    if math.isnan(value) and "k" in formula.variables and math.isinf(names["k"]):
+        late, later = (_number(formula, {**names, "k": k}) for k in (_LATE, _LATER))
+        if math.isclose(late, later, abs_tol=1e-9):
+            return later
+        if abs(later) > _GROWTH * max(abs(late), 1):
+            return math.copysign(math.inf, later)
+    return value
+
+
+def _number(formula: Formula, names: Mapping[str, float]) -> float:
     """With NumPy's numbers, so that 1 / 0 is infinite and a negative number's root is NaN."""
-    return formula.number({name: np.float64(names[name]) for name in formula.variables})
+    sizes = _dimensions_as_sizes(formula.text)
+    return formula.number(
+        {name: (np.int64 if name in sizes else np.float64)(names[name]) for name in formula.variables}
+    )
+
+
+@functools.cache
+def _dimensions_as_sizes(text: str) -> frozenset[str]:
+    return syntax.shape_variables(text) & {"d", "dim"}
 
 
 @dataclass(frozen=True)
 class Condition:
-    """The quantity is at most, at least or equal to `value`, give or take `within`."""
+    """The quantity is at most, at least or equal to `value`, give or take `within`.
+
+    `keys` are where the file has those two, for messages.
+    """
 
     relation: Relation
     value: Formula
     within: Formula
+    keys: tuple[str, str] = ("value", "within")
 
     @property
     def variables(self) -> frozenset[str]:
         return self.value.variables | self.within.variables
 
+    def tolerance(self, names: Mapping[str, float]) -> float:
+        with naming(self.keys[1]):
+            return evaluate(self.within, names)
+
+    def require_tolerance(self, names: Mapping[str, float]) -> None:
+        if (within := self.tolerance(names)) < 0:
+            raise InputError(f"{self.keys[1]}: `within` is a tolerance, so it cannot be {within:g}.")
+
     def allowed(self, names: Mapping[str, float]) -> tuple[float, float]:
-        value, within = evaluate(self.value, names), evaluate(self.within, names)
+        with naming(self.keys[0]):
+            value = evaluate(self.value, names)
+        within = self.tolerance(names)
         return (
             -math.inf if self.relation == "at_most" else value - within,
             math.inf if self.relation == "at_least" else value + within,
@@ -62,7 +113,8 @@ class Statement:
 
 def unmet(requires: Iterable[Formula], names: Mapping[str, float]) -> str:
     """The first assumption that fails, among those whose variables all have values; else nothing."""
-    for formula in requires:
-        if formula.variables <= names.keys() and not abs(evaluate(formula, names)) > 0:
-            return f"the assumption {formula.text} fails"
+    with naming("requires"):
+        for formula in requires:
+            if formula.variables <= names.keys() and not abs(evaluate(formula, names)) > 0:
+                return f"the assumption {formula.text} fails"
     return ""

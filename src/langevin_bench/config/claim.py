@@ -2,6 +2,7 @@
 
 import ast
 import math
+import re
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
@@ -9,7 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from langevin_bench import syntax
 from langevin_bench.config.compose import Schema
 from langevin_bench.config.study import Choice
-from langevin_bench.errors import InputError
+from langevin_bench.errors import InputError, suggestion
 
 RELATIONS = ("at_most", "at_least", "equals")
 
@@ -19,8 +20,90 @@ def _readable(text: str) -> str:
     return " ".join(text.split())
 
 
+def _all_readable(values: list[Any]) -> list[Any]:
+    return [_readable(value) if isinstance(value, str) else value for value in values]
+
+
 def _listed(value: Any) -> Any:
     return value if isinstance(value, list) else [value]
+
+
+def _formulas(value: Any) -> list[Any]:
+    """YAML cuts `[minimum(a, b)]` in two at the comma. This joins the pieces again."""
+    joined: list[Any] = []
+    for piece in _listed(value):
+        if joined and isinstance(joined[-1], str) and joined[-1].count("(") > joined[-1].count(")"):
+            joined[-1] += f", {piece}"
+        else:
+            joined.append(piece)
+    return joined
+
+
+def _assumptions(value: Any) -> list[Any]:
+    """`a and b` is two assumptions."""
+    parts: list[Any] = []
+    for text in _formulas([] if value is None else value):
+        splits = isinstance(text, str) and not re.search(r"\b(or|not)\b", text)
+        parts += _split_at_and(text) if splits else [text]
+    return parts
+
+
+def _split_at_and(text: str) -> list[str]:
+    pieces = re.split(r"\s+and\s+", text)
+    return pieces if all(piece.count("(") == piece.count(")") for piece in pieces) else [text]
+
+
+def _whole_formulas(value: Any) -> Any:
+    """In `{value: minimum(a, b)}` YAML takes `b)` for a key."""
+    for key in value if isinstance(value, dict) else ():
+        if ")" in str(key):
+            raise InputError(f"YAML has cut a formula at the comma before '{key}'. Put it in quotes.")
+    return value
+
+
+def _with_tolerance(value: Any) -> Any:
+    if value is not None and not isinstance(value, dict | Equals):
+        raise InputError(f"give a tolerance too, as in `equals: {{value: {value}, within: 1e-6}}`.")
+    return _whole_formulas(value)
+
+
+def _order_keys(value: Any) -> Any:
+    if value is not None and not isinstance(value, dict | OrderSchema):
+        raise InputError(f"name the axis and the side, as in `{{in: h, at_least: {value}, within: 0.1}}`.")
+    for key in _whole_formulas(value) if isinstance(value, dict) else ():
+        if key not in (known := ("in", "end", *RELATIONS, "within")):
+            raise InputError(f"unknown key '{key}'. {suggestion(str(key), known)}")
+    return value
+
+
+def _start(value: Any) -> Any:
+    if isinstance(value, str | bool):
+        raise InputError(f"give a number, a point or {{mean: 0, sd: 2}}, not {value!r}.")
+    return value
+
+
+def _is_condition(tree: ast.expr) -> bool:
+    if isinstance(tree, ast.BinOp) and isinstance(tree.op, ast.BitAnd | ast.BitOr):
+        return _is_condition(tree.left) and _is_condition(tree.right)
+    return isinstance(tree, ast.Compare)
+
+
+def _amount(text: str) -> str:
+    if _is_condition(syntax.parse(text)):
+        raise InputError(f"'{text}' is a comparison. Give the side that `quantity` is compared with.")
+    return text
+
+
+def _axes(value: Any) -> Any:
+    """`d` is `dim`, and 1e3 is a whole number."""
+    if not isinstance(_whole_formulas(value), dict):
+        return value
+    if {"d", "dim"} <= value.keys():
+        raise InputError("give `d` or `dim`, not both.")
+    axes = {"dim" if axis == "d" else axis: values for axis, values in value.items()}
+    if "dim" in axes:
+        axes["dim"] = [int(d) if isinstance(d, float) and d.is_integer() else d for d in _listed(axes["dim"])]
+    return axes
 
 
 def _only(schema: Schema, keys: tuple[str, ...]) -> str:
@@ -31,21 +114,23 @@ def _only(schema: Schema, keys: tuple[str, ...]) -> str:
 
 
 Text = Annotated[str, AfterValidator(_readable)]
+Amount = Annotated[Text, AfterValidator(_amount)]
+Axis = Annotated[list[Any], BeforeValidator(_formulas), Field(min_length=1), AfterValidator(_all_readable)]
 Choices = Annotated[list[Choice], BeforeValidator(_listed)]
 
 
 class Equals(Schema):
-    value: Text
-    within: Text
+    value: Amount
+    within: Amount
 
 
 class OrderSchema(Schema):
     axis: str = Field(alias="in")
     end: Literal["small", "large"] | None = None
-    at_most: Text | None = None
-    at_least: Text | None = None
-    equals: Text | None = None
-    within: Text = "0"
+    at_most: Amount | None = None
+    at_least: Amount | None = None
+    equals: Amount | None = None
+    within: Amount = "0"
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -62,18 +147,16 @@ class ClaimSchema(Schema):
     targets: Choices = Field(min_length=1)
     algorithms: Choices = Field(default_factory=list)
     annealing: Choices = Field(default_factory=list)
-    params: dict[str, Text] = Field(default_factory=dict)
-    requires: Annotated[list[Text], BeforeValidator(_listed)] = Field(default_factory=list)
+    params: Annotated[dict[str, Text], BeforeValidator(_whole_formulas)] = Field(default_factory=dict)
+    requires: Annotated[list[Text], BeforeValidator(_assumptions)] = Field(default_factory=list)
     quantity: str
     settings: dict[str, Any] = Field(default_factory=dict)
-    at_most: Text | None = None
-    at_least: Text | None = None
-    equals: Equals | None = None
-    order: OrderSchema | None = None
-    grid: dict[str, Annotated[list[Any], BeforeValidator(_listed), Field(min_length=1)]] = Field(
-        default_factory=dict
-    )
-    start: float | list[float] | dict[str, Any] | None = None
+    at_most: Amount | None = None
+    at_least: Amount | None = None
+    equals: Annotated[Equals | None, BeforeValidator(_with_tolerance)] = None
+    order: Annotated[OrderSchema | None, BeforeValidator(_order_keys)] = None
+    grid: Annotated[dict[str, Axis], BeforeValidator(_axes)] = Field(default_factory=dict)
+    start: Annotated[float | list[float] | dict[str, Any] | None, BeforeValidator(_start)] = None
     expect: Literal["holds", "violated", "unresolved", "vacuous", "not_applicable"] | None = None
 
     @model_validator(mode="after")
@@ -81,6 +164,9 @@ class ClaimSchema(Schema):
         _only(self, (*RELATIONS, "order"))
         if self.start is not None and "start" in self.grid:
             raise InputError("give `start` or `grid.start`, not both.")
+        for place, (name, text) in enumerate(self.params.items()):
+            for later in sorted(syntax.variables(text) & set(list(self.params)[place + 1 :])):
+                raise InputError(f"params.{name} reads '{later}', so it must come after it.")
         for axis, values in self.grid.items():
             for value in values if axis != "start" else ():
                 if axis == "dim" and (type(value) is not int or value < 1):
@@ -93,7 +179,6 @@ class ClaimSchema(Schema):
                     raise InputError(
                         f"grid.k counts steps, so it cannot be {value}. For a time t, write t / h."
                     )
-                syntax.parse(str(value))
         return self
 
     @property
@@ -103,6 +188,14 @@ class ClaimSchema(Schema):
             return "equals", self.equals.value, self.equals.within
         relation = _only(self.order or self, RELATIONS)
         return relation, getattr(self.order or self, relation), self.order.within if self.order else "0"
+
+    @property
+    def condition_keys(self) -> tuple[str, str]:
+        """Where the file has the value and the tolerance."""
+        relation = self.condition[0]
+        if self.order:
+            return f"order.{relation}", "order.within"
+        return ("equals.value", "equals.within") if self.equals else (relation, relation)
 
     @property
     def assertion(self) -> str:

@@ -1,6 +1,6 @@
 """The limit of the local slopes of an exact curve on log axes, with its error.
 
-Here t is the log position, arranged to fall towards the limit, and y is the log error.
+Here t is the log position, ordered towards the limit, and y is the log error.
 """
 
 import itertools
@@ -14,9 +14,11 @@ from langevin_bench.metrics.samples import Floats
 
 _LEAST_SPACING = 0.3  # on a denser grid the differences between slopes drown in the points' errors
 _SLOWEST_DECAY = 0.02
-_ASSUMED_DECAY = 0.125  # where the slopes do not show how fast they settle
+ASSUMED_DECAY = 0.125  # where the slopes do not show how fast they settle
 _NEGLIGIBLE_CHANGE = 1e-3
 _NOTABLE_MARGIN = 0.25
+_ROUNDING = 1e-12
+UNSETTLED = "The local slopes do not settle: extend the curve."
 
 
 class Limit(NamedTuple):
@@ -33,6 +35,10 @@ def limiting_slope(t: Floats, y: Floats, y_error: Floats) -> Limit:
     The interval allows for slower approaches, down to the 1 / |t| of a logarithmic factor. It is unbounded
     if the slopes are not settling.
     """
+    if t[-1] > t[0]:
+        slope, (low, high), note = limiting_slope(-t, y, y_error)
+        return Limit(-slope, (-high, -low), note)
+    y_error = y_error + _ROUNDING
     kept = _well_spaced(t, min(_LEAST_SPACING, (t[0] - t[-1]) / 8))
     kept = kept if len(kept) >= 3 else list(range(len(t)))
     best, level = _from_slopes(t[kept], y[kept], y_error[kept])
@@ -56,7 +62,7 @@ def _from_slopes(t: Floats, y: Floats, y_error: Floats) -> tuple[Limit, bool]:
     last = float(slopes[-1])
 
     recent = np.max(np.abs(changes[-2:])) + change_noise[-1]
-    margin = float(noise[-1] + recent / math.expm1(-_ASSUMED_DECAY * (widths[-1] + widths[-2]) / 2))
+    margin = float(noise[-1] + recent / math.expm1(-ASSUMED_DECAY * (widths[-1] + widths[-2]) / 2))
     cautious = Limit(last, (last - margin, last + margin))
     if not clear[-1]:
         note = "The points' numerical errors widen the interval." if margin > _NOTABLE_MARGIN else ""
@@ -82,7 +88,7 @@ def _from_changes(t: Floats, y: Floats, y_error: Floats, changes: Floats, cautio
     interval = hull(cautious.interval, (last, math.copysign(math.inf, changes[-1])))
     if limits[0] is not None:
         return Limit(last, interval, "The numerical error hides whether the local slopes settle: reduce it.")
-    return Limit(last, interval, "The local slopes do not settle: extend the curve.")
+    return Limit(last, interval, UNSETTLED)
 
 
 def _well_spaced(t: Floats, spacing: float) -> list[int]:

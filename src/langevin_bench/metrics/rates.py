@@ -1,10 +1,11 @@
 """The order p in error ~ h^p, or the growth in error ~ d^p, with an interval."""
 
+import math
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from langevin_bench.errors import InputError
 from langevin_bench.metrics.curves import (
@@ -14,23 +15,27 @@ from langevin_bench.metrics.curves import (
     as_curve,
     hull,
     leave_one_out,
-    seed_interval,
+    t_quantile,
 )
 from langevin_bench.metrics.extrapolation import limiting_slope
+from langevin_bench.metrics.sampled_slope import line_slope, sampled_slope
 from langevin_bench.metrics.samples import Floats, as_floats
 
 _FLOOR_MULTIPLE = 3
 _NUMERICAL_MULTIPLE = 20
-_ROUNDING = 1e-12
-_NOTABLE_BEND = 0.1
+_NOTABLE_WIDTH = 0.5
+_CLEAR_OF_NOISE = 6  # standard errors
+_OPEN = (-math.inf, math.inf)
 
 
 @dataclass(frozen=True)
 class RateFit:
-    """error ~ constant * h^order. Without a rate, the first three fields are None and `note` says why.
+    """error ~ constant * h^order. Without a rate, the numbers are None and `note` says why.
 
+    On a sampled curve `interval` is for the slope of the points used. `limit_interval` is for the order in
+    the limit, and is unbounded where the data cannot show it. On an exact curve the two are the same.
     `left_out` has an entry for each point given: the reason that it was left out, or None if it was used.
-    Beside a rate, `note` is a warning that the power law fits badly, or is empty.
+    Beside a rate, `note` warns that the power law fits badly or stops short of the limit, or is empty.
     """
 
     order: float | None
@@ -39,11 +44,14 @@ class RateFit:
     method: Literal["sampled", "exact"]
     left_out: tuple[str | None, ...]
     note: str
+    limit_interval: Interval | None = None
 
     def __str__(self) -> str:
-        if self.interval is None:
+        if self.interval is None or self.limit_interval is None:
             return f"No rate. {self.note}"
-        return f"order {self.order:.3g} [{self.interval[0]:.3g}, {self.interval[1]:.3g}] {self.note}".strip()
+        here, limit = (f"[{low:.3g}, {high:.3g}]" for low, high in (self.interval, self.limit_interval))
+        beyond = f", in the limit {limit}" if limit != here else ""
+        return f"order {self.order:.3g} {here}{beyond} {self.note}".strip()
 
 
 def fit_rate(
@@ -60,8 +68,9 @@ def fit_rate(
     Args:
         step_sizes: (step size,), distinct and positive.
         errors: (step size, seed) for a sampled curve: the order is the least-squares slope of its mean on
-            log axes, with a 95% interval over seeds. (step size,) for an exact curve: the order is the
-            limit of its local slopes, and the interval is the error of that extrapolation.
+            log axes, with a 95% interval over seeds, and a wider `limit_interval` for the slope beyond the
+            data. (step size,) for an exact curve: the order is the limit of its local slopes, and the
+            interval is the error of that extrapolation.
         floor: the noise floor, as a number or for each step size. Points under 3 floors are left out, and
             the interval allows for the floor's share in the rest.
         excluded: further reasons to leave points out, each with a mask, such as `{"unmixed": mask}`.
@@ -83,15 +92,60 @@ def fit_rate(
     hint = " The trend runs along the seeds' axis, the second axis: pass errors.T?" * _looks_transposed(curve)
     if reason := curve.shortage(3):
         return RateFit(None, None, None, method, tuple(curve.left_out), reason + hint)
-    used = curve.used[::-1] if limit == "small" else curve.used
+    towards = np.argsort(curve.positions)[:: -1 if limit == "small" else 1]
+    used = towards[np.isin(towards, curve.used)]
+    beyond = towards[np.flatnonzero(towards == used[-1])[0] + 1 :]
     t, values = np.log(curve.positions[used]), curve.errors[used]
     if curve.exact:
         order, interval, log_constant, note = _fit_exact(t, values[:, 0], (floors + uncertainty)[used])
+        limit_interval = interval
     else:
-        order, interval, log_constant, note = _fit_sampled(t, values, floors[used])
-    return RateFit(
-        order, interval, float(np.exp(log_constant)), method, tuple(curve.left_out), (note + hint).strip()
+        unseen = abs(np.log(curve.positions[towards[-1]]) - t[-1])
+        order, interval, limit_interval, log_constant, note = sampled_slope(t, values, floors[used], unseen)
+    if len(beyond):
+        # A few points, or bent ones, far from the limit are as likely to show a term that dies out.
+        too_little = not curve.exact and (len(used) < 4 or bool(note))
+        if too_little or _leaves_the_line(curve, used[-1], beyond, limit_interval, floors + uncertainty):
+            limit_interval = _OPEN
+            interval = _OPEN if curve.exact else interval
+        if limit_interval == _OPEN or (not curve.exact and np.ptp(limit_interval) > _NOTABLE_WIDTH):
+            note += f" {_stops_short(curve, used, beyond[0], order, floors)}"
+    constant, left_out = float(np.exp(log_constant)), tuple(curve.left_out)
+    return RateFit(order, interval, constant, method, left_out, (note + hint).strip(), limit_interval)
+
+
+def _leaves_the_line(
+    curve: Curve, last: int, beyond: NDArray[np.intp], slopes: Interval, blur: Floats
+) -> bool:
+    """Whether a point that is too faint to use is still out of reach of the last, at any of these slopes."""
+    seeds = curve.errors.shape[1]
+    for i in (i for i in beyond if curve.left_out[i] in ("floor", "noisy")):
+        margin = blur[i] + (0 if curve.exact else 2 * t_quantile(seeds - 1) * _stderr(curve, i))
+        with np.errstate(over="ignore"):
+            ends = curve.errors[last].mean() * (curve.positions[i] / curve.positions[last]) ** np.array(
+                slopes
+            )
+        if not ends.min() / 2 - margin <= curve.errors[i].mean() <= 2 * ends.max() + margin:
+            return True
+    return False
+
+
+def _stops_short(curve: Curve, used: NDArray[np.intp], lost: int, order: float, floors: Floats) -> str:
+    """The warning, with what would bring back the first point that is lost."""
+    first, last = curve.positions[used[[0, -1]]]
+    note = (
+        f"The slope is that from {first:.3g} to {last:.3g}, and does not show the limit: "
+        f"the point at {curve.positions[lost]:.3g} is left out ({curve.left_out[lost]})."
     )
+    if curve.exact or curve.left_out[lost] not in ("floor", "noisy"):
+        return note
+    expected = curve.errors[used[-1]].mean() * (curve.positions[lost] / last) ** order
+    needed = max(_CLEAR_OF_NOISE * _stderr(curve, lost), _FLOOR_MULTIPLE * floors[lost])
+    return f"{note} It needs at least {np.ceil(max((needed / expected) ** 2, 2)):.0f} times as many samples."
+
+
+def _stderr(curve: Curve, point: int) -> float:
+    return float(curve.errors[point].std(ddof=1) / np.sqrt(curve.errors.shape[1]))
 
 
 def _per_point(values: ArrayLike | None, curve: Curve, name: str) -> Floats:
@@ -118,56 +172,9 @@ def _leave_out_floor(curve: Curve, thresholds: Floats) -> None:
 
 
 def _fit_exact(t: Floats, values: Floats, uncertainty: Floats) -> tuple[float, Interval, float, str]:
-    sign = 1.0 if t[-1] < t[0] else -1.0
     y = np.log(values)
-    slope, (low, high), note = limiting_slope(sign * t, y, uncertainty / values + _ROUNDING)
-    return sign * slope, hull((sign * low, sign * high)), y[-1] - sign * slope * t[-1], note
-
-
-def _fit_sampled(t: Floats, values: Floats, floors: Floats) -> tuple[float, Interval, float, str]:
-    def corrected(means: Floats) -> Floats:
-        return np.log(means) + np.log1p(-((floors / means) ** 2)) / 2
-
-    def slope_interval(part: slice) -> Interval:
-        # The floor adds somewhere between nothing and all of itself to a distance.
-        return hull(
-            seed_interval(lambda means: _slope(t[part], np.log(means)[part]), values),
-            seed_interval(lambda means: _slope(t[part], np.log(means - floors)[part]), values),
-        )
-
-    y = corrected(values.mean(axis=1))
-    order = _slope(t, y)
-    interval, note = slope_interval(slice(None)), ""
-
-    far, near = slice(None, (len(t) + 1) // 2), slice(len(t) // 2, None)
-    far_slope, near_slope = _slope(t[far], y[far]), _slope(t[near], y[near])
-    low, high = seed_interval(
-        lambda means: _slope(t[near], corrected(means)[near]) - _slope(t[far], corrected(means)[far]), values
-    )
-    if low * high > 0:
-        # The slope may go on changing beyond the data, by as much again.
-        ahead = near_slope - far_slope
-        near_low, near_high = slope_interval(near)
-        interval = hull(interval, (near_low + ahead, near_high + ahead))
-        if abs(ahead) > _NOTABLE_BEND:
-            note = (
-                f"Not a power law: the slope goes from {far_slope:.2f} to {near_slope:.2f} towards the limit."
-            )
-    residuals = y - y.mean() - order * (t - t.mean())
-    scatter = (values / values.mean(axis=1, keepdims=True)).std(axis=1, ddof=1).max() / np.sqrt(
-        values.shape[1]
-    )
-    if not note and np.abs(residuals).max() > _NOTABLE_BEND + 3 * scatter:
-        note = (
-            f"Not a power law: a point is off the line by a factor of {np.exp(np.abs(residuals).max()):.3g}."
-        )
-        interval = hull(interval, slope_interval(near), slope_interval(far))
-    return order, hull(interval, (order, order)), y.mean() - order * t.mean(), note
-
-
-def _slope(t: Floats, y: Floats) -> float:
-    centred = t - t.mean()
-    return float(centred @ y / (centred @ centred))
+    slope, interval, note = limiting_slope(t, y, uncertainty / values)
+    return slope, hull(interval), y[-1] - slope * t[-1], note
 
 
 def _looks_transposed(curve: Curve) -> bool:
@@ -176,5 +183,5 @@ def _looks_transposed(curve: Curve) -> bool:
     if not 1 < errors.shape[0] == errors.shape[1] or not (np.isfinite(errors) & (errors > 0)).all():
         return False
     rows, columns = np.log(errors.mean(axis=1)), np.log(errors.mean(axis=0))
-    trend = abs(_slope(t, columns))
-    return bool(trend > max(0.2, 3 * abs(_slope(t, rows))) and trend * t.std() > 0.95 * columns.std())
+    trend = abs(line_slope(t, columns))
+    return bool(trend > max(0.2, 3 * abs(line_slope(t, rows))) and trend * t.std() > 0.95 * columns.std())

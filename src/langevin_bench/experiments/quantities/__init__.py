@@ -56,6 +56,8 @@ class Quantity:
         settings: What a claim's `settings` may set, with the defaults.
         configs: The groups of config that a claim must name besides its targets.
         note: A warning to print beside every verdict on it.
+        of_the_start: The variables that only the start decides. They are measured first, so that the grid
+            can follow them.
     """
 
     name: str
@@ -67,6 +69,7 @@ class Quantity:
     settings: Mapping[str, Any] = field(default_factory=dict)
     configs: tuple[str, ...] = ("algorithm",)
     note: str = ""
+    of_the_start: frozenset[str] = frozenset()
 
 
 @functools.cache

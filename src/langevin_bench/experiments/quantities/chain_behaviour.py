@@ -15,7 +15,9 @@ from langevin_bench.metrics import fit_contraction
 from langevin_bench.sampling.coupling import coupled_gap
 
 _COUPLED_SEEDS = range(8)
-_FITTED_ITERATIONS = 14
+_FEWEST_PAIRS = 16
+_FITTED_ITERATIONS = 20
+_BLUR = 0.01
 _FINITE_K = "this is measured after a number of steps; give finite values in `grid.k`"
 
 
@@ -38,7 +40,8 @@ def diverged_share(case: Case, points: Sequence[At]) -> Iterator[Reading]:
 
 
 def coupling_gap(case: Case, points: Sequence[At]) -> Iterator[Reading]:
-    chains = case.budget.scale_chains(case.settings["chains"])
+    # The gap averages over the coordinates too.
+    chains = max(case.budget.scale_chains(case.settings["chains"]) // case.target.dim, _FEWEST_PAIRS)
     for at in points:
         steps = max(round(case.settings["time"] / at["h"]), 1)
         gap = coupled_gap(
@@ -56,20 +59,27 @@ def coupling_gap(case: Case, points: Sequence[At]) -> Iterator[Reading]:
             yield {"coupling_gap": Measurement.of(End.of_replicates(gap.by_seed), "coupled chains")}
 
 
+def is_blurred(values: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+    """Where the numerical error would pass for a misfit, as at the end of a run that has no floor."""
+    with np.errstate(invalid="ignore"):
+        return np.asarray(high - low > _BLUR * values)
+
+
 def fitted_rate(case: Case, points: Sequence[At]) -> Iterator[Reading]:
     for at in points:
         last = case.settings["time"] / at["h"]
-        steps = np.unique(np.rint(np.geomspace(last / 200, last, _FITTED_ITERATIONS))).tolist()
+        steps = np.unique(np.rint(last * np.linspace(0, 1, _FITTED_ITERATIONS + 1)[1:] ** 2)).tolist()
         laws = shared_laws(case.target, case.algorithm_at(at), at["h"], steps, start_of(case))
         errors = [read_law(law, "w2", case) for law in laws]
         if inexact := next((error for error in errors if error.kind != "exact"), None):
             raise NoExactLaw(inexact.doubt or "The fit needs an exact W2, and only bounds are known.")
-        fit = fit_contraction(steps, [error.value for error in errors], at["h"])
+        values, low, high = np.array([(error.value, *error.interval(1)) for error in errors]).T
+        fit = fit_contraction(steps, values, at["h"], {"floor": is_blurred(values, low, high)})
         if fit.rate is None or fit.interval is None:
             yield {"fitted_rate": Measurement.unknown(fit.note)}
             continue
         rate = End(fit.rate, fit.rate - fit.interval[0], error_above=fit.interval[1] - fit.rate)
-        yield {"fitted_rate": Measurement.of(rate, f"fit to {laws[-1].method}", remedy=fit.note)}
+        yield {"fitted_rate": Measurement.of(rate, f"fit to {laws[-1].method}", doubt=fit.note)}
 
 
 def contraction_rate(case: Case, points: Sequence[At]) -> Iterator[Reading]:
@@ -122,7 +132,7 @@ QUANTITIES = [
         "The root mean square distance at k h = time between steps h and h / 2 on one Brownian path",
         coupling_gap,
         {"h": None, "smoothing": ()},
-        settings={"time": 2.0, "chains": 16},
+        settings={"time": 2.0, "chains": 4096},
         note="The gap is between the scheme and its own limit, and says nothing of its bias.",
     ),
     Quantity(

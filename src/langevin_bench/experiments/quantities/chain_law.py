@@ -1,5 +1,6 @@
 """Distances and moments of a chain's law at step k: exact where a law applies, and otherwise sampled."""
 
+import contextlib
 import functools
 import itertools
 import json
@@ -7,12 +8,15 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+import numpy as np
+
 from langevin_bench.claims import End, Measurement
 from langevin_bench.experiments.quantities import At, Case, Quantity
 from langevin_bench.experiments.quantities.sampled_law import SampledLaws, given_survival
 from langevin_bench.formula import Formula
 from langevin_bench.kernels import Algorithm, Scheme
 from langevin_bench.laws import Law, NoExactLaw, UnstableStep, exact_laws, target_law
+from langevin_bench.laws.gaussian import Normal
 from langevin_bench.targets import Target
 from langevin_bench.targets.structure import structure
 
@@ -31,6 +35,8 @@ _DESCRIPTIONS = {
     "second_moment": "E |x|^2",
     "second_moment_bias": "The absolute error of E |x|^2",
 }
+_BIASES = ("w1", "w2", "w2_squared", "kl", "tv", "second_moment_bias")
+_LONG_STEP, _UNBIASED_KL = 0.37, 1e-9
 _ONLY_BOUNDS = "try w2, kl or dim 1, on a radial target a start with mean 0, or `settings: {sampled: true}`"
 _LIMITS = {"tv": (0.0, 1.0), "mean": (-math.inf, math.inf)}
 _VARIABLES = {
@@ -148,10 +154,40 @@ def _measure_run(case: Case, at: At, asked: set[tuple[str, float]]) -> dict[tupl
     endless = {(name, k) for name, k in asked if unstable and math.isinf(k)}
     asked = asked - endless
     found = {(name, k): read_law(laws[k], name, case) for name, k in asked if k in laws}
+    # A bias that the law shows stands, whatever the argument that there is none.
+    shown = {key for key, measurement in found.items() if measurement.interval(1)[0] > 0}
+    biases = {(name, k) for name, k in asked - shown if name in _BIASES and math.isinf(k)}
+    if biases and (method := _why_unbiased(case, at, laws.get(math.inf))):
+        found |= {key: Measurement.of(End(0.0), method) for key in biases}
     if rest := {key for key in asked if key not in found or not (found[key].low or laws[key[1]].conditional)}:
         sampled = SampledLaws(case, at, {k for _, k in rest}, start)
         found |= {(name, k): sampled.read(name, k) for name, k in rest}
     return found | {(name, k): _without_limit(name) for name, k in endless}
+
+
+def _why_unbiased(case: Case, at: At, law: Law | None) -> str:
+    """The method that shows the stationary law to be the target itself, or nothing."""
+    algorithm = case.algorithm_at(at)
+    if case.settings["sampled"] or algorithm.scheme.schedule:
+        return ""
+    if algorithm.scheme.metropolis:
+        return "invariance under Metropolis"
+    if law is None or (gaussian := structure(case.target).gaussian) is None or not _is_target(law):
+        return ""
+    # At a small step any bias is lost in rounding. At this one a biased scheme has a KL near 0.01.
+    precision = gaussian.precision
+    long_step = _LONG_STEP / float(precision.max() if precision.ndim == 1 else np.linalg.norm(precision, 2))
+    with contextlib.suppress(NoExactLaw):
+        if _is_target(shared_laws(case.target, algorithm, long_step, [math.inf], None)[0], _UNBIASED_KL):
+            return law.method
+    return ""
+
+
+def _is_target(law: Law, at_most: float = math.inf) -> bool:
+    if not (isinstance(law.solutions[0], Normal) and law.is_exact("kl")):
+        return False
+    low, high = law.interval("kl")
+    return low == 0 and high <= at_most
 
 
 def _without_limit(name: str) -> Measurement:
@@ -172,6 +208,7 @@ QUANTITIES = [
         | {other: text for other, text in _DESCRIPTIONS.items() if other != name},
         _LIMITS.get(name, (0.0, math.inf)),
         CHAIN_SETTINGS,
+        of_the_start=frozenset(f"{other}_start" for other in _DESCRIPTIONS),
     )
     for name, description in _DESCRIPTIONS.items()
 ]

@@ -1,5 +1,6 @@
 """The error against the iteration, under the bounds of the claims, with a fit of contraction plus floor."""
 
+import contextlib
 import itertools
 import math
 from collections.abc import Iterator
@@ -18,12 +19,14 @@ from langevin_bench.config.study import Choice, Count, Planner, Positive
 from langevin_bench.errors import InputError
 from langevin_bench.experiments.cell import Cell, Tables
 from langevin_bench.experiments.quantities import Case
-from langevin_bench.experiments.quantities.chain_law import CHAIN_SETTINGS, read_chain
+from langevin_bench.experiments.quantities.chain_behaviour import is_blurred
+from langevin_bench.experiments.quantities.chain_law import CHAIN_SETTINGS, read_chain, shared_laws
 from langevin_bench.experiments.study import Study
 from langevin_bench.experiments.verdicts.claim import claim_cells
 from langevin_bench.experiments.verdicts.ledger import ledger
 from langevin_bench.kernels import Algorithm
-from langevin_bench.metrics import fit_contraction
+from langevin_bench.laws import NoExactLaw
+from langevin_bench.metrics import ContractionFit, fit_contraction
 from langevin_bench.targets import Target
 
 _DRAWN = {"w2": ("w2", 1.0), "w2_squared": ("w2", 0.5), "kl": ("kl", 1.0)}
@@ -74,17 +77,21 @@ class Kind(Study):
                 yield from claim_cells(replace(config, values=values), planner)
 
     def analyze(self, measured: Tables) -> Tables:
-        curves = measured["convergence"].assign(fitted=math.nan)
-        fits = []
-        for key, curve in curves.groupby(_CURVE, sort=False):
-            fit, fitted = _fit(curve[np.isfinite(curve.k)], self.step_size)
-            fits.append(dict(zip(_CURVE, key, strict=True)) | fit)
-            curves.loc[fitted.index, "fitted"] = fitted
-        tables = {"convergence": curves, "fits": pd.DataFrame(fits)}
+        curves = measured["convergence"].assign(fitted=math.nan, left_out="")
+        rows = []
+        for key, curve in curves[np.isfinite(curves.k)].groupby(_CURVE, sort=False):
+            row, fit = _fit(curve, self.step_size)
+            rows.append(dict(zip(_CURVE, key, strict=True)) | row)
+            curves.loc[curve.index, "fitted"] = fit.fitted
+            curves.loc[curve.index, "left_out"] = [reason or "" for reason in fit.left_out]
+        slowest = measured["slowest"][[*_CURVE, "exact_rate"]].drop_duplicates(_CURVE)
+        fits = pd.DataFrame(rows).merge(slowest, on=_CURVE)
+        fits.insert(fits.columns.tolist().index("first_k"), "exact_rate", fits.pop("exact_rate"))
+        tables = {"convergence": curves, "fits": fits}
         return tables | ({"bounds": _bounds(measured)} if "stated" in measured else {})
 
     def summary(self, tables: Tables) -> pd.DataFrame:
-        return tables["fits"][[*_CURVE, "rate", "rate_low", "rate_high", "floor", "note"]]
+        return tables["fits"][[*_CURVE, "rate", "rate_low", "rate_high", "exact_rate", "floor", "note"]]
 
 
 def error_curves(
@@ -111,27 +118,38 @@ def error_curves(
         for name, found in sorted(reading.items(), reverse=True)
     ]
     columns = ["error", "step_size", "k", "value", "low", "high", "kind", "method"]
-    return {"convergence": pd.DataFrame(rows, columns=columns)}
+    slowest = _slowest_rates(case, step_size, steps)
+    return {"convergence": pd.DataFrame(rows, columns=columns), "slowest": slowest}
 
 
-def _fit(curve: pd.DataFrame, step_size: float) -> tuple[dict[str, Any], pd.Series]:
-    """The fit, and its value at each point. A bound on the error is not the error, and is left out."""
-    fit = fit_contraction(
-        curve.k, curve.value, step_size, {"only bounded": (curve.kind != "exact").to_numpy()}
-    )
+def _slowest_rates(case: Case, step_size: float, steps: list[float]) -> pd.DataFrame:
+    """The c of the kernel's second eigenvalue. KL is quadratic in a mode, and so shrinks by its square."""
+    factor = math.nan
+    with contextlib.suppress(NoExactLaw):
+        factor = shared_laws(case.target, case.algorithm, step_size, steps, case.start)[-1].contraction_rate
+    return pd.DataFrame({"error": ["w2", "kl"], "exact_rate": (1 - factor ** np.array([1, 2])) / step_size})
+
+
+def _fit(curve: pd.DataFrame, step_size: float) -> tuple[dict[str, Any], ContractionFit]:
+    """A bound on the error is not the error, and is left out."""
+    excluded = {
+        "only bounded": (curve.kind != "exact").to_numpy(),
+        "floor": is_blurred(curve.value.to_numpy(), curve.low.to_numpy(), curve.high.to_numpy()),
+    }
+    fit = fit_contraction(curve.k, curve.value, step_size, excluded)
     low, high = fit.interval or (None, None)
     row = {
         "rate": fit.rate,
         "rate_low": low,
         "rate_high": high,
+        "first_k": curve.k[np.isfinite(fit.fitted)].min(),
         "amplitude": fit.amplitude,
         "floor": fit.floor,
+        "in_quadrature": fit.in_quadrature,
+        "overlap": fit.overlap,
+        "note": fit.note,
     }
-    fitted = curve.k * math.nan
-    if fit.rate is not None and fit.amplitude is not None and fit.floor is not None:
-        transient = fit.amplitude * (1 - fit.rate * step_size) ** curve.k
-        fitted = np.hypot(transient, fit.floor) if fit.in_quadrature else transient + fit.floor
-    return row | {"in_quadrature": fit.in_quadrature, "note": fit.note}, fitted
+    return row, fit
 
 
 def _bounds(measured: Tables) -> pd.DataFrame:

@@ -1,5 +1,6 @@
 """Measuring one case of a claim: one target, algorithm and start, over the grid."""
 
+import contextlib
 import math
 from collections.abc import Iterator
 from dataclasses import replace
@@ -11,12 +12,14 @@ from langevin_bench.claims import End, Measurement, Point
 from langevin_bench.claims.grid import Layout
 from langevin_bench.claims.statement import unmet
 from langevin_bench.config.budget import Budget
-from langevin_bench.errors import UnsupportedError
+from langevin_bench.errors import InputError, UnsupportedError
 from langevin_bench.experiments.cell import Tables
-from langevin_bench.experiments.quantities import Case, Reading, quantities
+from langevin_bench.experiments.quantities import Case, Quantity, Reading, quantities
 from langevin_bench.formula import Formula
 from langevin_bench.kernels import Algorithm
 from langevin_bench.targets import Target
+
+_ANY_STEP = 0.01
 
 
 def measure_case(
@@ -44,21 +47,46 @@ def measure_case(
     algorithm = configs.pop("algorithm", None)
     case = Case(target, algorithm or Algorithm(), start, wanted, Budget(**budget), settings, configs)
     layout = Layout(dict(grid), tuple(map(Formula, requires)), order_in)
-    points = list(_points(case, layout, set(reads), dict(names), has_algorithm=algorithm is not None))
+    try:
+        first = _at_the_start(entry, case, layout)
+        points = list(_points(case, layout, set(reads), dict(names), first, algorithm is not None))
+        points = _measured(entry, case, layout, points)
+    except InputError as error:
+        # Claims share cells, so only the ledger knows which file to name.
+        return {"refused": pd.DataFrame({"reason": [f"{error} (on {', '.join(dict(names).values())})"]})}
+    return {"points": pd.DataFrame({"point": [point.to_json() for point in points]})}
+
+
+def _at_the_start(entry: Quantity, case: Case, layout: Layout) -> dict[str, float]:
+    """What the grid must follow, as in "for all k >= log(w2_start / eps) / (m h)". NaN if it is unknown."""
+    if not (wanted := entry.of_the_start & layout.variables):
+        return {}
+    with contextlib.suppress(UnsupportedError):
+        (reading,) = entry.measure(replace(case, wanted=wanted), [{"h": _ANY_STEP, "k": 0}])
+        return {name: _as_measurement(reading[name]).value for name in wanted}
+    return dict.fromkeys(wanted, math.nan)
+
+
+def _measured(entry: Quantity, case: Case, layout: Layout, points: list[Point]) -> list[Point]:
     tested = [{axis: point.at[axis] for axis in layout.grid} for point in points if not point.left_out]
     try:
         readings: list[Reading] = list(entry.measure(case, tested)) if tested else []
     except UnsupportedError as reason:
-        readings = [dict.fromkeys(wanted, Measurement.unknown(str(reason)))] * len(tested)
+        readings = [dict.fromkeys(case.wanted, Measurement.unknown(str(reason)))] * len(tested)
     remaining = iter(readings)
-    points = [
-        point if point.left_out else _with(point, next(remaining), quantity, wanted) for point in points
+    return [
+        point if point.left_out else _with(point, next(remaining), entry.name, case.wanted)
+        for point in points
     ]
-    return {"points": pd.DataFrame({"point": [point.to_json() for point in points]})}
 
 
 def _points(
-    case: Case, layout: Layout, reads: set[str], names: dict[str, str], has_algorithm: bool
+    case: Case,
+    layout: Layout,
+    reads: set[str],
+    names: dict[str, str],
+    first: dict[str, float],
+    has_algorithm: bool,
 ) -> Iterator[Point]:
     target = case.target
     known = {**case.algorithm.params, **target.constants, "d": target.dim, "dim": target.dim}
@@ -67,9 +95,12 @@ def _points(
         reason = f"{names['target']} has no constant {', '.join(missing)}"
         yield Point(names, {"dim": target.dim}, left_out=reason)
         return
+    if has_algorithm and layout.order_in == "smoothing" and not smoothed:
+        yield Point(names, {"dim": target.dim}, left_out=f"{names['algorithm']} has no smoothing")
+        return
     read = {name: known[name] for name in sorted(reads & known.keys())}
     bound: dict[tuple[Any, ...], dict[str, float] | str] = {}
-    for at, place in layout.points(known):
+    for at, place in layout.points(known | first):
         here, reason = read, unmet(layout.requires, read | at)
         if case.algorithm.scheme.schedule and at.get("k") == math.inf:
             reason = "a step that changes with k has no stationary law"
@@ -93,11 +124,11 @@ def _bind(case: Case, at: dict[str, float]) -> dict[str, float] | str:
     return {"smoothing": float(params["smoothing"])} if "smoothing" in params else {}
 
 
+def _as_measurement(value: Measurement | float) -> Measurement:
+    return value if isinstance(value, Measurement) else Measurement.of(End(value), "closed form")
+
+
 def _with(point: Point, reading: Reading, quantity: str, wanted: frozenset[str]) -> Point:
-    measured = {
-        name: value if isinstance(value, Measurement) else Measurement.of(End(value), "closed form")
-        for name, value in sorted(reading.items())
-        if name in wanted
-    }
+    measured = {name: _as_measurement(value) for name, value in sorted(reading.items()) if name in wanted}
     same = tuple(name for name in measured if name != quantity and measured[name] is measured[quantity])
     return replace(point, measured=measured, same=same)

@@ -1,15 +1,16 @@
 """A claim's config becomes a statement, and the cells that measure what it asks for."""
 
+import difflib
 import itertools
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from langevin_bench import syntax
 from langevin_bench.claims import Condition, Order, Statement
-from langevin_bench.claims.grid import Grid
+from langevin_bench.claims.grid import Grid, Layout
+from langevin_bench.claims.statement import naming
 from langevin_bench.config.budget import Budget
 from langevin_bench.config.claim import ClaimSchema
 from langevin_bench.config.claim_names import CONSTANTS
@@ -26,6 +27,7 @@ from langevin_bench.laws.exact import read_start
 
 _DIMS_FOR_AN_ORDER = (2, 8, 32, 128, 512)
 _VANISHING_AXES = ("h", "smoothing", "eps")
+_NAMES_HINT = "Define it under `params`; `langevin-bench list quantity` prints the other names."
 _STANDARD = frozenset(name + suffix for name in CONSTANTS for suffix in ("", "_f"))
 
 
@@ -36,7 +38,7 @@ class Claim:
     @property
     def quantity(self) -> Quantity:
         if (name := self.spec.quantity) not in quantities():
-            raise InputError(f"There is no quantity '{name}'. {suggestion(name, quantities())}")
+            raise InputError(f"quantity: there is no quantity '{name}'. {suggestion(name, quantities())}")
         return quantities()[name]
 
     @property
@@ -46,7 +48,8 @@ class Claim:
         if spec.order:
             axis = "dim" if spec.order.axis == "d" else spec.order.axis
             order = Order(axis, spec.order.end or ("small" if axis in _VANISHING_AXES else "large"))
-        condition = Condition(relation, *(Formula(spec.expand(text)) for text in texts))
+        value, within = (Formula(spec.expand(text)) for text in texts)
+        condition = Condition(relation, value, within, spec.condition_keys)
         requires = tuple(Formula(spec.expand(text)) for text in spec.requires)
         return Statement(spec.quantity, condition, order, requires, self.quantity.limits)
 
@@ -63,19 +66,16 @@ class Claim:
 
     @property
     def variables(self) -> frozenset[str]:
-        formulas = [v for values in self.grid.values() for v in values or () if isinstance(v, str)]
-        return self.statement.variables.union(*map(syntax.variables, formulas))
+        return self.statement.variables | Layout(self.grid).variables
 
 
 def claim_cells(config: Config, planner: Planner) -> Iterator[Cell]:
     """The cells of one claim. A key, axis or name that means nothing is refused here, before any work."""
     claim = Claim(spec := validate(ClaimSchema, config))
-    try:
+    with naming(config.source):
         cases = list(_cases(claim, planner))
         _check(claim, [configs for configs, _ in cases])
-    except InputError as error:
-        raise InputError(f"{config.source}: {error}") from None
-    yield Cell.of(stated, claim=config).tagged(text=json.dumps(config.values))
+    yield Cell.of(stated, claim=config).tagged(text=json.dumps(config.values), file=config.source)
     statement = claim.statement
     shared = {
         "quantity": spec.quantity,
@@ -107,18 +107,23 @@ def _at_least_as_stated(budget: Budget) -> Budget:
 def _cases(claim: Claim, planner: Planner) -> Iterator[tuple[dict[str, Config], dict[str, str]]]:
     """The configs of each case, and their names. A target has one name in every dimension."""
     spec = claim.spec
-    named = {"algorithm": spec.algorithms, "annealing": spec.annealing}
-    for group in claim.quantity.configs:
-        if not named[group]:
-            raise InputError(f"{spec.quantity} needs `{'algorithms' if group == 'algorithm' else group}`.")
-    others = {group: planner.configs(group, choices) for group, choices in named.items() if choices}
+    others = {}
+    for group, key in (("algorithm", "algorithms"), ("annealing", "annealing")):
+        if choices := getattr(spec, key):
+            with naming(key):
+                others[group] = planner.configs(group, choices)
+        elif group in claim.quantity.configs:
+            raise InputError(f"{spec.quantity} needs `{key}`.")
     in_dim = spec.order is not None and spec.order.axis in ("d", "dim")
     dims: Sequence[int | None] = spec.grid.get("dim") or (_DIMS_FOR_AN_ORDER if in_dim else [None])
     for choice, dim in itertools.product(spec.targets, dims):
-        target = base = planner.config("target", choice)
+        with naming("targets"):
+            target = base = planner.config("target", choice)
         if dim is not None and dim != base.values.get("dim"):
             overrides = {"name": choice} if isinstance(choice, str) else dict(choice)
-            target = variant("target", overrides.pop("name"), overrides | {"dim": dim}, planner.config_dir)
+            with naming("grid.dim"):
+                name = overrides.pop("name")
+                build(target := variant("target", name, overrides | {"dim": dim}, planner.config_dir))
         for chosen in itertools.product(*others.values()):
             configs = dict(zip(others, chosen, strict=True))
             names = {group: config.name for group, config in configs.items()}
@@ -127,34 +132,58 @@ def _cases(claim: Claim, planner: Planner) -> Iterator[tuple[dict[str, Config], 
 
 def _check(claim: Claim, cases: Sequence[Mapping[str, Config]]) -> None:
     spec, quantity, statement = claim.spec, claim.quantity, claim.statement
-    for given, known, what in (
-        (spec.grid, [*quantity.axes, "dim", "start"], "grid axis"),
-        (spec.settings, quantity.settings, "setting"),
-        ([statement.order.axis] if statement.order else [], [*claim.grid, "dim"], "axis for an order"),
+    ordered = [statement.order.axis] if statement.order else []
+    for key, given, known, what in (
+        ("grid", spec.grid, [*quantity.axes, "dim", "start"], "grid axis"),
+        ("settings", spec.settings, quantity.settings, "setting"),
+        ("order.in", ordered, [*claim.grid, "dim"], "axis for an order"),
     ):
         for name in sorted(set(given) - set(known)):
-            raise InputError(f"{quantity.name} has no {what} '{name}'. {suggestion(name, known)}")
+            raise InputError(f"{key}: {quantity.name} has no {what} '{name}'. {suggestion(name, known)}")
     for name, value in spec.settings.items():
         if isinstance(default := quantity.settings[name], bool) and not isinstance(value, bool):
             raise InputError(f"settings.{name} must be true or false, not {value!r}.")
         if type(default) in (int, float) and default > 0 and not (type(value) in (int, float) and value > 0):
             raise InputError(f"settings.{name} must be a positive number, not {value!r}.")
-    within = statement.condition.within
-    if not within.variables and not within.number({}) >= 0:
-        raise InputError(f"`within` is a tolerance, so it cannot be {within.text}.")
     exact = {*claim.grid, *_STANDARD, "d", "dim"}
     for configs in cases:
         _require_one_meaning(claim, configs)
         for start in spec.starts if "k" in claim.grid else ():
-            read_start(build(configs["target"]), start)
+            with naming("grid.start" if "start" in spec.grid else "start"):
+                read_start(build(configs["target"]), start)
         exact |= build(configs["target"]).constants.keys()
         exact |= build(configs["algorithm"]).params.keys() if "algorithm" in configs else set()
     for name in sorted(spec.params.keys() & {*claim.grid, "d", "dim"}):
         raise InputError(f"params: '{name}' is an axis of the grid. Choose another name.")
-    for formula in (statement.condition.value, statement.condition.within, *statement.requires):
-        syntax.require_names(formula.text, {*exact, *quantity.variables, "smoothing"})
-    for value in itertools.chain.from_iterable(filter(None, claim.grid.values())):
-        syntax.require_names(str(value), exact)
+    _check_formulas(claim, exact)
+    if not statement.condition.within.variables:
+        statement.condition.require_tolerance({})
+
+
+def _check_formulas(claim: Claim, exact: Set[str]) -> None:
+    """Each formula under its own key: its names, and its value if it reads none."""
+    spec, quantity = claim.spec, claim.quantity
+    anywhere, in_grid = {*exact, *quantity.variables, "smoothing"}, exact | quantity.of_the_start
+    formulas = [
+        *((f"params.{name}", text, anywhere) for name, text in spec.params.items()),
+        *((key, text, anywhere) for key, text in zip(spec.condition_keys, spec.condition[1:], strict=True)),
+        *(("requires", text, anywhere) for text in spec.requires),
+        *(
+            (f"grid.{axis}", text, in_grid)
+            for axis in claim.grid
+            for text in spec.grid.get(axis, ())
+            if isinstance(text, str)
+        ),
+    ]
+    for key, text, known in formulas:
+        formula = Formula(spec.expand(text))
+        with naming(key):
+            for name in sorted(formula.variables - known):
+                near = difflib.get_close_matches(name, sorted({*known, *spec.params}), n=1)
+                hint = f"Did you mean '{near[0]}'?" if near and name not in anywhere else _NAMES_HINT
+                raise InputError(f"The formula '{text}' cannot read the name '{name}'. {hint}")
+            if not formula.variables:
+                formula.number({})
 
 
 def _require_one_meaning(claim: Claim, configs: Mapping[str, Config]) -> None:

@@ -10,7 +10,9 @@ import pandas as pd
 
 from langevin_bench.claims import Judgement, Point, judge
 from langevin_bench.claims.comparison import Outcome
+from langevin_bench.claims.statement import naming
 from langevin_bench.config.claim import ClaimSchema
+from langevin_bench.errors import InputError
 from langevin_bench.experiments.cell import Tables
 from langevin_bench.experiments.verdicts.claim import Claim
 
@@ -18,6 +20,8 @@ from langevin_bench.experiments.verdicts.claim import Claim
 def measured_claims(measured: Tables) -> Iterator[tuple[str, Claim, list[Point]]]:
     """Each claim with its points, which are left out where it reads a constant that is false."""
     refuted = measured.get("refuted", pd.DataFrame(columns=["claim", "constant"]))
+    for row in measured.get("refused", pd.DataFrame()).itertuples():
+        raise InputError(f"{_file_of(row.claim, measured)}: {row.reason}")
     for name, text in zip(measured["stated"].claim, measured["stated"].text, strict=True):
         claim = Claim(ClaimSchema.model_validate(json.loads(text)))
         false = refuted[(refuted.claim == name) & refuted.constant.isin(claim.variables)]
@@ -35,7 +39,8 @@ def ledger(measured: Tables) -> Tables:
     claims, points = [], []
     unchecked = measured.get("unchecked", pd.DataFrame(columns=["claim"])).drop_duplicates()
     for name, claim, found in measured_claims(measured):
-        judgement = judge(claim.statement, found)
+        with naming(_file_of(name, measured)):
+            judgement = judge(claim.statement, found)
         for row in unchecked[unchecked.claim == name].itertuples():
             caution = f"The constants of {row.target} were not checked at dim = {row.dim}."
             judgement = replace(judgement, report=f"{judgement.report} {caution}")
@@ -47,6 +52,10 @@ def ledger(measured: Tables) -> Tables:
         "claims": pd.DataFrame(claims).sort_values("topic", kind="stable", key=_folklore_last),
         "points": table[[*table.columns.difference(last, sort=False), *last]],
     }
+
+
+def _file_of(claim: object, measured: Tables) -> str:
+    return str(measured["stated"].file[measured["stated"].claim == claim].iloc[0])
 
 
 def _folklore_last(topics: pd.Series) -> pd.Series:
