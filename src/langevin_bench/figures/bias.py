@@ -19,7 +19,7 @@ from langevin_bench.figures.scores import draw_exact, draw_floor, draw_scores, k
 from langevin_bench.output.notation import typeset
 
 _MOST_CURVES = 6
-_LOWEST_SHOWN, _UNDER_THE_ORDERS = 1e-8, 3e-6
+_LOWEST_SHOWN, _UNDER_THE_ORDERS = 1e-8, 3e-5
 _HEADLINE, _MORE_CONTROLS = ("ula", "tamed_sgula", "tsula_smooth"), ("tsula_adaptive", "tsula_clip")
 _AXIS = r"$W_1(\pi_h, \pi)$: lines exact, points sampled"
 

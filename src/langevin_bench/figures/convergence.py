@@ -14,7 +14,7 @@ from langevin_bench.output.notation import typeset
 
 _ERRORS = {"w2": r"$W_2(\mu_k, \pi)$", "kl": r"$\mathrm{KL}(\mu_k \,\|\, \pi)$"}
 _BOUND_COLOURS = (style.SKY, style.ORANGE, style.GREEN, style.PURPLE, style.RED)
-_DASHES = ("-", (0, (5, 1.5)), (0, (4, 1, 1, 1)))
+_DASHES = ((0, (1, 1)), (0, (3, 1.5)), (0, (4, 1, 1, 1)), (0, (4, 1, 1, 1, 1, 1)), (0, (8, 1.5)))
 _COLUMNS = 3
 
 

@@ -14,6 +14,8 @@ from langevin_bench.figures.render import Figures, Tables
 
 _HEADLINE = ("ula", "tamed_sgula", "tsula_smooth", "mala", "yardstick/nuts", "yardstick/annealing")
 _COLUMNS, _ROW_HEIGHT = 6, 0.175
+# Its edge tells it from the noise floor in grey.
+_BAND: dict[str, Any] = {"facecolor": "#FAF3E0", "edgecolor": "#B8A678", "linewidth": 0.4, "gid": "key"}
 _ARROW: dict[str, Any] = {"marker": r"$\rightarrow$", "markersize": 7, "markeredgewidth": 0.3}
 
 
@@ -109,7 +111,7 @@ def _cost(cost: pd.DataFrame, board: pd.DataFrame, metric: str) -> Figure:
         rest = rows.algorithm[~rows.control & (rows.status == "ranked") & ~rows.algorithm.isin(named)]
         if len(stages := curves[curves.algorithm.isin(rest)].groupby("stage")):
             band = stages.calls.median(), stages.error.min(), stages.error.max()
-            axes.fill_between(*band, color="#F3EBD8", linewidth=0, label="Other ranked samplers", gid="key")
+            axes.fill_between(*band, label="Other ranked samplers", **_BAND)
         # Only a curve that is far above all the others leaves the panel.
         top = min(curves.error.max(), 5 * curves.error.quantile(0.95))
         _finish(axes, "y", rows.floor.max(), max(1.3 * top, 4 * rows.floor.max()))

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from langevin_bench.output.markup import latex_file, latex_statement, latex_text, markdown_text
+from langevin_bench.output.markup import TABLE_STYLE, latex_file, latex_statement, latex_text, markdown_text
 
 _CAPTION = (
     "The slack is the factor to spare at the point that decides a claim, and is under 1 where it fails. "
@@ -45,7 +45,7 @@ def to_latex(claims: pd.DataFrame) -> bytes:
     )
     lines = [
         f"% {_CAPTION}",
-        rf"{{\footnotesize\begin{{longtable}}{{@{{}}{columns}@{{}}}}",
+        rf"{{{TABLE_STYLE}\begin{{longtable}}{{@{{}}{columns}@{{}}}}",
         r"\hline Statement & Source & Verdict & Slack & $k{=}\infty$ \\ \hline \endhead",
         r"\hline \endfoot",
     ]

@@ -8,6 +8,8 @@ from pylatexenc.latexencode import get_builtin_uni2latex_dict
 
 from langevin_bench.output.notation import typeset
 
+TABLE_STYLE = r"\footnotesize\setlength{\extrarowheight}{1.5pt}"
+
 _MARKDOWN_SIGNS = re.compile(r"[\\`*_\[\]<>|&~$#]")
 _LONG_WORD = re.compile(r"\S{24,}")
 # Other characters, such as Cyrillic and blackboard letters, would need more packages. They show as U+211D.

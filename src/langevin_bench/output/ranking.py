@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from langevin_bench.output.markup import latex_file, latex_text, markdown_text
+from langevin_bench.output.markup import TABLE_STYLE, latex_file, latex_text, markdown_text
 
 
 def wide(board: pd.DataFrame) -> pd.DataFrame:
@@ -46,7 +46,7 @@ def to_latex(board: pd.DataFrame) -> bytes:
     widths = rf"{ragged}{{0.26\linewidth}}" + rf"@{{\ }}{ragged}{{{0.68 / count:.3f}\linewidth}}" * count
     lines = [
         f"% {caption(board)}",
-        rf"\noindent{{\footnotesize\begin{{tabular}}{{@{{}}{widths}@{{}}}}",
+        rf"\noindent{{{TABLE_STYLE}\begin{{tabular}}{{@{{}}{widths}@{{}}}}",
         *(r"\hline", header, r"\hline", *rows, r"\hline"),
         r"\end{tabular}}",
     ]
