@@ -54,9 +54,9 @@ figures:
       So coupling never sets a verdict on bias.
   convergence:
     caption: >-
-      The exact error against the iteration, under each bound that applies, with a fit of contraction plus a floor. A
-      dagger marks a fit that misses some point, by the factor in `convergence_fits.csv`. Bounds on the square of W2
-      are drawn as their roots, and a bound on the stationary law as a triangle.
+      The exact error against the iteration, under each bound that applies, with a fit of contraction plus a floor. The
+      fit starts where the fast modes have died out, and its rate c is within {convergence_rate_gap}% of that of the
+      kernel's slowest mode. Bounds on the square of W2 are drawn as their roots, and a bound on the stationary law as a triangle.
   claims:
     caption: >-
       The ledger as slack. Over all its pages, {claims_that_hold} claims hold and {claims_violated} are violated,
@@ -128,9 +128,9 @@ figures:
       Annealing finds the weight of each mode. Plain chains of the same cost stay far from it.
   evidence:
     caption: >-
-      log Z with the default settings, against the truth. The funnel is flagged by its weights alone. The missed mode of
-      Neal's bimodal target leaves the weights looking sound: only the truth or a reverse run, which needs reference
-      draws, shows it.
+      log Z with the default settings, against the truth. The largest error is {evidence_most_standard_errors} standard
+      errors. The funnel is flagged by its weights alone. On Neal's bimodal target the run takes a start that is fitted
+      to the modes, as the table's `fitted_start` shows.
   leaderboard:
     caption: >-
       Every algorithm at one budget of oracle calls, tuning included. Steps are tuned against the reference, which the two
@@ -181,6 +181,8 @@ metrics:
     where: algorithm == 'tamed_sgula' and step_size == step_size.min()
     column: 100 * (second_moment / true_value - 1)
     take: max
+  convergence_rate_gap: {table: convergence/convergence_fits, column: 100 * abs(rate / exact_rate - 1), take: max}
+  evidence_most_standard_errors: {table: evidence/evidence, column: abs(standard_errors), take: max}
   myula_cost_exponent:
     {table: active_trace/active_trace_exponents, where: target_label == 'l1' and curve == 'needed', column: exponent}
   claims_that_hold: {table: claims/claims, where: verdict == 'holds', column: verdict, take: count}

@@ -23,7 +23,7 @@ def draw(tables: Tables) -> Figures:
     bounds = tables.get("bounds", pd.DataFrame(columns=["claim", "target", "algorithm", "error"]))
     claims, known = list(bounds.claim.unique()), looks(tables["convergence"].algorithm)
     columns = min(len(runs), _COLUMNS)
-    figure, axes = style.panels(len(_ERRORS) * -(-len(runs) // columns), columns, height=2.0)
+    figure, axes = style.panels(len(_ERRORS) * -(-len(runs) // columns), columns, height=2.2)
     for panel in axes.flat:
         panel.set_visible(False)
     for place, ((target, algorithm), run) in enumerate(runs):
@@ -62,7 +62,8 @@ def _draw_error(panel: Axes, curve: pd.DataFrame, fit: pd.Series, look: dict[str
 def _rate(panel: Axes, fit: pd.Series) -> str:
     if pd.isna(fit.rate):
         return "No rate fits"
-    return f"$c$ = {fit.rate:.2f} [{fit.rate_low:.2f}, {fit.rate_high:.2f}]{doubt_mark(panel, fit)}"
+    fitted = f"$c$ = {fit.rate:.2f} [{fit.rate_low:.2f}, {fit.rate_high:.2f}]{doubt_mark(panel, fit)}"
+    return fitted + (f"\nSlowest mode: {fit.exact_rate:.2f}" if pd.notna(fit.exact_rate) else "")
 
 
 def _draw_bound(panel: Axes, bound: pd.DataFrame, index: int, last: float) -> None:
