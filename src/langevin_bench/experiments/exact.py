@@ -65,6 +65,7 @@ def fit_sampled(summary: pd.DataFrame, seeds: pd.DataFrame, along: str, **option
 
 
 def order_row(fit: RateFit) -> dict[str, Any]:
-    low, high = fit.interval or (np.nan, np.nan)
+    """`low` and `high` bracket the order in the limit, which the slope of a sampled curve can miss."""
+    low, high = fit.limit_interval or (np.nan, np.nan)
     order, used = np.nan if fit.order is None else fit.order, fit.left_out.count(None)
     return {"method": fit.method, "order": order, "low": low, "high": high, "points": used, "note": fit.note}
