@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -7,8 +8,12 @@ import pytest
 import yaml
 
 from langevin_bench.cli import main
-from langevin_bench.cli.overrides import parse_settings
+from langevin_bench.cli.findings import _coefficient_cells
+from langevin_bench.cli.overrides import parse_settings, single_values, take_configs
+from langevin_bench.config.compose import compose
+from langevin_bench.config.run import RunSettings
 from langevin_bench.experiments.appraisal import run_length
+from langevin_bench.experiments.appraisal.run import Sweep
 from langevin_bench.output.tables import from_csv
 
 NORMAL = "target=gaussian target.dim=1"
@@ -110,13 +115,77 @@ def test_without_a_reference_no_distance_is_reported(tmp_path, capsys, no_figure
     assert not (tmp_path / "run_distances.csv").exists()
 
 
-def test_the_default_answer_on_diabetes_matches_gibbs(tmp_path, no_figures):
-    run("target=diabetes_lasso", tmp_path)
+@pytest.mark.parametrize("penalty", ["{weight:7}", "{weight:1e7}", "{kind:box,lower:0}"])
+def test_the_default_answer_on_diabetes_matches_gibbs(penalty, tmp_path, no_figures):
+    run(f"target=diabetes_lasso target.penalty={penalty}", tmp_path)
     (summary,) = table(tmp_path).itertuples()
     assert (summary.metropolis, summary.hit_cap, summary.verdict) == (True, False, "ok")
+    assert summary.oracle_calls + summary.pilot_oracle_calls < 2e6
     coordinates = table(tmp_path, "run_coordinates")
     assert (coordinates.mean_error_in_sd.abs() < 4 * coordinates.mean_error_stderr).all()
+    assert ((coordinates.sd_ratio - 1).abs() < 4 * coordinates.sd_ratio_stderr).all()
     assert coordinates.mean_error_stderr.max() < 0.02
+
+
+def test_nearly_collinear_columns_give_least_squares(tmp_path, capsys, no_figures):
+    rng = np.random.default_rng(0)
+    x = (rng.normal(size=(442, 2)) @ rng.normal(size=(2, 10)) + 1e-5 * rng.normal(size=(442, 10))) * 50
+    y = x[:, 0] + rng.normal(size=442)
+    pd.DataFrame(x).add_prefix("x").assign(y=y).to_csv(tmp_path / "table.csv", index=False)
+    words = "target=regression target.response=y target.penalty.weight=0 reference=false"
+    run(words, tmp_path / "results", "--data", tmp_path / "table.csv")
+
+    inverse = np.linalg.pinv(design := x - x.mean(axis=0))
+    noise = np.linalg.norm(y - y.mean() - design @ inverse @ y) / np.sqrt(442 - 11)
+    found = table(tmp_path / "results", "run_coefficients")
+    assert (found.ess > 10_000).all()
+    assert (np.abs(found["mean"] - inverse @ y) < 4 * found.mean_stderr).all()
+    sd_errors = found.sd / (noise * np.linalg.norm(inverse, axis=1)) - 1
+    assert (np.abs(sd_errors) < 4 / np.sqrt(2 * found.tail_ess)).all()
+    assert "Preconditioned HMC" in capsys.readouterr().out
+
+
+def test_a_narrow_interval_is_printed_with_the_digits_that_show_it():
+    row = SimpleNamespace(coordinate="a", mean=0.37135062, sd=1.4e-5, lower=0.3713141, upper=0.3713639)
+    row.ess, row.rhat = 1e4, 1.0
+    assert _coefficient_cells(row)[1:5] == ("0.3713506", 1.4e-5, "0.3713141", "0.3713639")
+
+
+def test_a_badly_scaled_target_is_preconditioned_and_its_config_repeats_that(tmp_path, capsys, no_figures):
+    target = "target=gaussian target.dim=2 target.condition=1e8"
+    run(target, tmp_path / "chosen")
+    assert "mixed slowly on the target as written" in capsys.readouterr().out
+    (summary,) = table(tmp_path / "chosen").itertuples()
+    assert (summary.precondition, summary.verdict) == (True, "ok")
+    assert summary.pilot_oracle_calls > 2 * summary.oracle_calls  # Two attempts of this length were dropped.
+    (case,) = yaml.safe_load((tmp_path / "chosen/run_config.yaml").read_text())["settings"]["cases"]
+    given = " ".join(
+        f"{key}={case[key]}" for key in ("algorithm", "precondition", "steps", "burn_in", "thin")
+    )
+    run(f"{target} {given} step_sizes={case['step_size']}", tmp_path / "given")
+    pd.testing.assert_frame_equal(
+        *(table(tmp_path / name, "run_coordinates") for name in ("chosen", "given"))
+    )
+
+
+def test_the_warm_up_does_not_hide_a_mode_that_one_chain_found(tmp_path, monkeypatch, no_figures):
+    monkeypatch.setattr(run_length, "_MOST_CALLS", 2000)
+    (tmp_path / "target").mkdir()
+    (tmp_path / "target/wells.yaml").write_text("dim: 1\nsmooth: sum((abs(x) - 30)**2)")
+    start = [[30], [-30]] + [[30]] * 62  # The pilots take every other one.
+    words = f"target=wells seeds=0 chains=64 start={start}".replace(", ", ",")
+    run(f"{words} reference=false", tmp_path / "results", "--config-dir", tmp_path)
+    (summary,) = table(tmp_path / "results").itertuples()
+    assert (summary.precondition, summary.verdict) == (False, "unmixed")
+
+
+@pytest.mark.parametrize("word", ["algorithm=hmc", "step_sizes=1e-4", "checkpoints=3", "precondition=false"])
+def test_what_the_user_names_runs_on_the_target_as_written(word):
+    given = parse_settings([word])
+    algorithms = take_configs(given, "algorithm", None)
+    settings = RunSettings(**single_values(given, ["step_sizes"]))
+    (pair,) = Sweep.of([compose("target", "diabetes_lasso")], algorithms, settings).pairs
+    assert (bool(pair.settings.precondition), pair.reserve) == (False, None)
 
 
 def test_a_users_table_gives_least_squares_in_its_own_units_and_names(tmp_path, capsys, monkeypatch):
@@ -141,6 +210,9 @@ def test_a_users_table_gives_least_squares_in_its_own_units_and_names(tmp_path, 
     printed = capsys.readouterr().out
     assert all(name in printed for name in names)
     assert "held fixed" in printed
+    for name, column in (("run_traces", "x"), ("run_marginals", "left")):
+        middles = table(tmp_path / "results", name).groupby("coordinate")[column].median()[names]
+        assert (np.abs(middles - fit[:5]) < sd[:5]).all()
 
 
 @pytest.mark.parametrize(
@@ -182,6 +254,9 @@ def test_column_names_in_settings_stay_text(word, values):
         ("target=quartic algorithm=ula algorithm.taming=g/(1+", "taming"),
         ("target=quartic target.dim=100000 chains=1e7", "GB"),
         ("target=box_gaussian algorithm=ula", "no subgradient"),
+        ("target=quartic algorithm=mala precondition=true", "only HMC"),
+        ("target=circle_wells precondition=true", "periodic"),
+        ("target=stack_loss start=[1,2]", "shape"),
         (f"target=quartic --data {__file__}", "takes no --data"),
         ("target=regression --data absent.csv", "no data file"),
     ],
@@ -224,4 +299,5 @@ def test_advice_names_only_algorithms_that_can_run(tmp_path, monkeypatch, no_fig
     assert list(table(tmp_path).verdict) == ["unmixed", "failed"]
     advice = " ".join(table(tmp_path, "run_diagnosis").finding)
     assert "langevin-bench anneal" in advice
-    assert ["algorithm=hmc" in advice, "algorithm=tamed_mala" in advice] == [offered, offered]
+    assert ("algorithm=tamed_mala" in advice) == offered
+    assert "algorithm=hmc precondition=true" in advice

@@ -1,6 +1,7 @@
 """What `run`, `anneal` and `score` share: their targets, and the files and text that report their cases."""
 
 import argparse
+import math
 import shutil
 import sys
 import textwrap
@@ -158,11 +159,16 @@ def _print_tables(command: str, tables: "Tables") -> None:
         print_table(
             f"Coefficients on the file's own scale{part}",
             ["", "mean", "sd", "2.5%", "97.5%", "ESS", "R-hat"],
-            (
-                (row.coordinate, row.mean, row.sd, row.lower, row.upper, round(row.ess), f"{row.rhat:.3f}")
-                for row in table.itertuples()
-            ),
+            map(_coefficient_cells, table.itertuples()),
         )
+
+
+def _coefficient_cells(row: Any) -> tuple[Any, ...]:
+    """With enough digits to show the sd, so that a narrow interval does not print as a point."""
+    ratio = abs(row.mean) / row.sd if 0 < row.sd < math.inf else 0
+    digits = min(max(math.ceil(math.log10(1 + ratio)) + 2, 4), _DIGITS)
+    mean, lower, upper = (f"{value:.{digits}g}" for value in (row.mean, row.lower, row.upper))
+    return row.coordinate, mean, row.sd, lower, upper, round(row.ess), f"{row.rhat:.3f}"
 
 
 def _wrapped(text: str, bullet: str) -> str:

@@ -35,6 +35,7 @@ class RunSettings(_Batched):
     thin: int | None = None
     start: Any = None
     checkpoints: Any = None
+    precondition: StrictBool | None = None
     dtype: Literal["float32", "float64"] = "float64"
     noise: Literal["float32", "float64"] = "float32"
     reference: StrictBool = True

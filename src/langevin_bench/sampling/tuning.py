@@ -1,7 +1,7 @@
 """Choosing a step size on pilot runs."""
 
 import contextlib
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -56,8 +56,8 @@ def tune_step(
     `settings` go to `prepare`: `start`, `dtype` and `noise`. If no step works, `UnsupportedError` is raised.
     """
     piloted = algorithm if algorithm.scheme.metropolis else stand_in(target)
-    seed = next(seed for seed in range(2**32 - 1, 0, -1) if seed not in other_than)
-    pilots = _Pilots(target, piloted, seed, progress, settings)
+    settings["start"] = pilot_start(settings.get("start"), target.dim, _CHAINS)
+    pilots = _Pilots(target, piloted, next(pilot_seeds(other_than)), progress, settings)
     grid = _COARSE
     for _ in range(_MOST_SHIFTS + 1):
         passed = pilots.passing(grid, _COARSE_STEPS)
@@ -84,6 +84,18 @@ def tune_step(
             f"{piloted.label}. A stable step is not an accurate one: some bias remains."
         )
     return TunedStep(float(f"{step:.2g}"), pilots.oracle_calls, reason)
+
+
+def pilot_seeds(other_than: Collection[int]) -> Iterator[int]:
+    return (seed for seed in range(2**32 - 1, 0, -1) if seed not in other_than)
+
+
+def pilot_start(start: Any, dim: int, chains: int) -> Any:
+    """A start with a row for each chain of the real run is cut or repeated to fit the pilot."""
+    if np.ndim(start) == 0 or np.shape(start) == (dim,):
+        return start
+    points = np.reshape(start, (-1, dim))
+    return points[np.linspace(0, len(points) - 1, chains).round().astype(int)]
 
 
 @dataclass
@@ -117,21 +129,13 @@ class _Pilots:
             steps=steps,
             burn_in=steps // 2,
             moments=False,
-            **self._settings(),
+            **self.settings,
         ).run(self.progress)
         self.oracle_calls += float(run.oracle_calls.sum())
         rates = run.acceptance_rate[:, 0]
         self.rates = tuple(rates.mean(axis=1))
         passes = (rates.mean(axis=1) >= self.aim) & (rates.min(axis=1) >= self.aim / 3)
         return int(np.argmin(np.append(passes, False)))
-
-    def _settings(self) -> dict[str, Any]:
-        """A start with a row for each chain of the real run is cut or repeated to fit the pilot."""
-        start: Any = self.settings.get("start")
-        if np.ndim(start) == 0 or np.shape(start) == (self.target.dim,):
-            return self.settings
-        points = np.reshape(start, (-1, self.target.dim))
-        return self.settings | {"start": points[np.linspace(0, len(points) - 1, _CHAINS).round().astype(int)]}
 
     def failure(self, too_easy: bool) -> UnsupportedError:
         cause = (

@@ -36,9 +36,11 @@ def main(arguments: argparse.Namespace) -> None:
         if settings.save_draws:
             case.tables["run"]["draws_file"] = name = f"run_{endings[number]}"
             saved[name] = to_netcdf(case.draws, case.yardstick.target, names)
-        resolved.append(names | {key: case.summary[key] for key in ("steps", "burn_in", "thin")})
+        resolved.append(
+            names | {key: case.summary[key] for key in ("precondition", "steps", "burn_in", "thin")}
+        )
         findings.add(case)
     if sweep.skipped:
         findings.tables.append({"skipped": pd.DataFrame(sweep.skipped)})
-    configs = [*targets, *algorithms, *(pair.config for pair in sweep.pairs)]
+    configs = [*targets, *algorithms, *sweep.configs]
     findings.publish(configs, settings.model_dump() | {"cases": resolved}, saved)

@@ -1,7 +1,7 @@
 """All that is reported of one set of draws, for `run` and `score` alike."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -51,13 +51,17 @@ def assess(
     plotted: int,
     offer: Offer | None = None,
 ) -> Case:
-    """`facts` are what the sampler knows of the draws, and the `plotted` slowest coordinates get curves."""
+    """`facts` are what the sampler knows of the draws, and the `plotted` slowest coordinates get curves.
+
+    For a table of data, the curves are in its units.
+    """
     target, truth = yardstick.target, yardstick.truth
-    coordinates = _marginals(target.coordinates, draws.survivors, draws, truth)
+    coordinates = _marginals(target.coordinates, draws, truth)
     tables = {"coordinates": coordinates, **yardstick.distances(draws), "failed_chains": _failures(draws)}
+    shown, shown_truth = draws, truth
     if (model := table_model(target)) is not None:
-        coefficients = model.to_file_scale(draws.survivors)
-        tables["coefficients"] = _marginals(target.coordinates, coefficients, draws, yardstick.on_file_scale)
+        shown, shown_truth = replace(draws, values=model.to_file_scale(draws.values)), yardstick.on_file_scale
+        tables["coefficients"] = _marginals(target.coordinates, shown, shown_truth)
     summary = {
         "chains": len(draws.values),
         "draws": draws.values.shape[1],
@@ -79,16 +83,15 @@ def assess(
     tables |= {"run": pd.DataFrame([summary]), "diagnosis": pd.DataFrame({"finding": diagnosis.lines})}
     slowest = sorted(np.argsort(coordinates.ess.to_numpy(), kind="stable")[:plotted])
     for name, curve in {"marginals": _histogram, "traces": _traces, "autocorrelation": _correlation}.items():
-        parts = [lead_with(curve(draws, i, truth), coordinate=target.coordinates[i]) for i in slowest]
+        parts = [lead_with(curve(shown, i, shown_truth), coordinate=target.coordinates[i]) for i in slowest]
         tables[name] = pd.concat(parts, ignore_index=True)
     for name, table in tables.items():
         case.add(name, table)
     return case
 
 
-def _marginals(
-    names: Sequence[str], chains: np.ndarray, draws: Draws, truth: Reference | None
-) -> pd.DataFrame:
+def _marginals(names: Sequence[str], draws: Draws, truth: Reference | None) -> pd.DataFrame:
+    chains = draws.survivors
     table = describe_draws(chains, draws.weight)
     table.insert(0, "coordinate", names)
     table["tail_ess"] = metrics.tail_ess(chains) if len(chains) else np.nan

@@ -15,7 +15,7 @@ _FALSE_ALARMS = 0.001  # Over all the means and sds of one case.
 Verdict = Literal["ok", "unchecked", "unmixed", "biased", "failed", "control"]
 
 Offer = Callable[[str], bool]
-"""Whether a built-in algorithm is worth suggesting: it can serve the target, and is not the one that ran."""
+"""Whether a built-in algorithm, or "precondition", is worth suggesting: it can serve, and was not tried."""
 
 HEADLINES: dict[Verdict, str] = {
     "ok": "no fault found",
@@ -110,11 +110,12 @@ def _mixing_remedy(summary: Mapping[str, Any], offer: Offer) -> str:
         return "Draw longer chains, drop their warm-up, and keep the rows in the order of sampling."
     if summary["acceptance_rate"] < 0.2:
         return f"Only {summary['acceptance_rate']:.0%} of proposals were accepted: lower the step."
-    if summary["acceptance_rate"] > 0.95:
+    if summary["acceptance_rate"] > 0.95 and not summary["precondition"]:
         return "Nearly all proposals were accepted: raise the step, or leave `step_sizes` out."
     modes = "For separate modes, use `langevin-bench anneal`."
     if summary["hit_cap"]:
-        return modes + " For a long narrow target, try algorithm=hmc algorithm.stages=100." * offer("hmc")
+        narrow = " For a long narrow target, try algorithm=hmc precondition=true."
+        return modes + narrow * offer("precondition")
     longer = "Raise `steps`, or leave it out to run until the chains mix."
     return f"{longer} {modes}" if summary["rhat"] > _FAR_APART else longer
 

@@ -1,13 +1,15 @@
 """A user's sweep of algorithms over targets: checked as a whole, then sampled and assessed pair by pair."""
 
 import contextlib
+import functools
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from langevin_bench import metrics
 from langevin_bench.config.algorithm import build_algorithm
 from langevin_bench.config.compose import Config, compose
 from langevin_bench.config.run import RunSettings
@@ -15,97 +17,163 @@ from langevin_bench.config.target import build_target
 from langevin_bench.errors import UnsupportedError
 from langevin_bench.experiments.appraisal.assessment import Case, assess, plotted_coordinates
 from langevin_bench.experiments.appraisal.draws import Draws
-from langevin_bench.experiments.appraisal.run_length import Length, LengthRule
+from langevin_bench.experiments.appraisal.run_length import Length
+from langevin_bench.experiments.appraisal.sampler import Sampler
 from langevin_bench.experiments.appraisal.yardstick import Yardstick
 from langevin_bench.kernels import Algorithm
-from langevin_bench.sampling import Batch, Run, prepare
+from langevin_bench.sampling import Run
+from langevin_bench.sampling.preconditioned import preconditioned
 from langevin_bench.sampling.tiles import require_memory
-from langevin_bench.sampling.tuning import tune_step
+from langevin_bench.sampling.whitening import Whitening
 from langevin_bench.targets import Target
 
 # Metropolised, so free of discretisation bias. The first that can serve a target is its default.
 _DEFAULT_ALGORITHMS = ("hmc", "prox_mala", "random_walk")
 _ANY_STEP = 1e-3
+# Below this ESS for each chain, the first attempt is so far short that a warm-up costs less than going on.
+_SLOW_ESS = 30
+
+
+class _Attempt(NamedTuple):
+    """`discarded_calls` went on the attempts before it."""
+
+    sampler: Sampler
+    run: Run
+    length: Length
+    row: int = 0
+    capped: bool = False
+    discarded_calls: float = 0.0
+
+    @classmethod
+    def first(cls, sampler: Sampler, step_sizes: Sequence[float], discarded_calls: float = 0.0) -> "_Attempt":
+        length = sampler.rule.first()
+        return cls(sampler, sampler.run(step_sizes, length), length, discarded_calls=discarded_calls)
+
+    @property
+    def draws(self) -> Draws:
+        return Draws.of_run(self.run, self.row)
+
+    @property
+    def calls(self) -> float:
+        return self.discarded_calls + self.run.oracle_calls[self.row].sum()
+
+    @property
+    def ess_per_chain(self) -> float:
+        values = self.draws.values
+        return 0.0 if self.run.stuck.any() else metrics.ess(values).min() / len(values)
+
+    def until_mixed(self) -> "_Attempt":
+        attempt, rule = self, self.sampler.rule
+        while (factor := rule.shortfall(attempt.draws)) is not None and attempt.length < rule.cap():
+            length = rule.longer(attempt.length, factor)
+            run = self.sampler.run(self.run.step_sizes.tolist(), length)
+            attempt = _Attempt(self.sampler, run, length, discarded_calls=attempt.calls)
+        return attempt._replace(capped=factor is not None)
+
+    def facts(self) -> dict[str, Any]:
+        run, row, algorithm = self.run, self.row, self.sampler.algorithm
+        metropolis = algorithm.scheme.metropolis
+        return {
+            **self.length._asdict(),
+            "precondition": self.sampler.whitening is not None,
+            "metropolis": metropolis,
+            "control": algorithm.control,
+            "acceptance_rate": run.acceptance_rate[row].mean() if metropolis else np.nan,
+            "invalid_proposals": run.invalid_proposals[row].sum(),
+            "largest_drift": run.largest_drift[row].max(),
+            "oracle_calls": run.oracle_calls[row].sum(),
+            "pilot_oracle_calls": self.sampler.pilot_calls + self.discarded_calls,
+            "hit_cap": self.capped,
+        }
 
 
 @dataclass(frozen=True)
 class Pair:
-    """One algorithm on one target."""
+    """One algorithm on one target. A `reserve` is a preconditioned pair to turn to if this one is slow."""
 
     target: Target
     algorithm: Algorithm
     config: Config
     settings: RunSettings
+    reserve: "Pair | None" = None
 
-    @property
-    def rule(self) -> LengthRule:
-        return LengthRule(self.target, self.algorithm, self.settings)
-
-    def batch(self, step_sizes: Sequence[float], length: Length) -> Batch:
-        shared = self.settings.model_dump(
-            include={"seeds", "chains", "start", "checkpoints", "dtype", "noise"}
+    @classmethod
+    def default(cls, target: Target, settings: RunSettings) -> "Pair":
+        """What runs when no algorithm is named."""
+        hmc = cls(
+            target, *default_algorithm(target, ["hmc"]), settings.model_copy(update={"precondition": True})
         )
-        return prepare(
-            self.target, self.algorithm, step_sizes=step_sizes, moments=False, **length._asdict(), **shared
-        )
+        if settings.precondition:
+            return hmc
+        plain = cls(target, *default_algorithm(target, _DEFAULT_ALGORITHMS), settings)
+        # Checkpoints follow the way in from the start, which a warm-up would have gone already.
+        given = settings.precondition, settings.step_sizes, settings.checkpoints
+        if any(value is not None for value in given) or not _can_precondition(hmc.algorithm, target):
+            return plain
+        return hmc if target.model is not None else replace(plain, reserve=hmc)
 
     def check(self) -> int:
         """Refuse what cannot run. Returns how many numbers its draws can come to."""
-        step_sizes = self.settings.step_sizes or [_ANY_STEP]
-        draws = self.batch(step_sizes, self.rule.cap()).timeline.draws
-        return len(step_sizes) * len(self.settings.seeds) * self.settings.chains * draws * self.target.dim
+        target, settings, algorithm, whitening = self.target, self.settings, self.algorithm, None
+        if settings.precondition:
+            algorithm = preconditioned(algorithm, target)
+            whitening = Whitening.of_scales(np.zeros(target.dim), np.ones(target.dim))
+        step_sizes = settings.step_sizes or [_ANY_STEP]
+        sampler = Sampler(target, algorithm, settings, step_sizes, settings.start, whitening)
+        draws = sampler.batch(step_sizes, sampler.rule.cap()).timeline.draws
+        return len(step_sizes) * len(settings.seeds) * settings.chains * draws * target.dim
 
     def cases(self, yardstick: Yardstick, plotted: int) -> Iterator[Case]:
         """A case for each step size. `plotted` coordinates get curves to plot."""
-        settings, notes, pilot_calls = self.settings, [], 0.0
-        if (step_sizes := settings.step_sizes) is None:
-            given = settings.model_dump(include={"start", "dtype", "noise"})
-            tuned = tune_step(self.target, self.algorithm, other_than=settings.seeds, progress=True, **given)
-            step_sizes, notes, pilot_calls = [tuned.step_size], [tuned.reason], tuned.oracle_calls
-        for run, row, length, capped in self._runs(step_sizes):
-            facts = self._facts(run, row, length) | {"pilot_oracle_calls": pilot_calls, "hit_cap": capped}
+        for attempt in self._attempts():
+            sampler, run, row = attempt.sampler, attempt.run, attempt.row
             h = float(run.step_sizes[row])
-            names = {"algorithm": self.algorithm.name, "step_size": h}
-            label = f"{self.algorithm.label}, h = {h:g}"
-            case = assess(yardstick, Draws.of_run(run, row), names, label, facts, notes, plotted, self._offer)
+            names = {"algorithm": sampler.algorithm.name, "step_size": h}
+            label = f"{sampler.algorithm.label}, h = {h:g}"
+            offer = functools.partial(self._offer, sampler)
+            case = assess(
+                yardstick, attempt.draws, names, label, attempt.facts(), sampler.notes, plotted, offer
+            )
             if run.checkpoints.size:
                 case.add("checkpoints", _checkpoints(yardstick, run, row))
             yield case
 
-    def _offer(self, name: str) -> bool:
-        # HMC is suggested with 100 stages, which differs from HMC with fewer.
-        if name == self.config.path.stem and (name != "hmc" or self.algorithm.scheme.gradients >= 100):
-            return False
-        return _serves(build_algorithm(compose("algorithm", name)), self.target)
+    def _offer(self, sampler: Sampler, name: str) -> bool:
+        if name == "precondition":
+            hmc = build_algorithm(compose("algorithm", "hmc"))
+            return sampler.whitening is None and self.reserve is None and _can_precondition(hmc, self.target)
+        return name != self.config.path.stem and _serves(
+            build_algorithm(compose("algorithm", name)), self.target
+        )
 
-    def _runs(self, step_sizes: Sequence[float]) -> Iterator[tuple[Run, int, Length, bool]]:
-        """Each step size's run, its row there and its length, and whether the cap cut it short."""
-        rule = self.rule
+    def _sampler(self) -> Sampler:
+        if self.settings.precondition:
+            return Sampler.warmed_up(self.target, preconditioned(self.algorithm, self.target), self.settings)
+        return Sampler.as_written(self.target, self.algorithm, self.settings)
+
+    def _attempts(self) -> Iterator[_Attempt]:
+        """The final attempt at each step size."""
+        sampler = self._sampler()
         if self.settings.steps is not None:
-            run = self.batch(step_sizes, rule.first()).run(progress=True)
-            yield from ((run, row, rule.first(), False) for row in range(len(step_sizes)))
+            attempt = _Attempt.first(sampler, sampler.step_sizes)
+            yield from (attempt._replace(row=row) for row in range(len(sampler.step_sizes)))
             return
-        for step_size in step_sizes:
-            length = rule.first()
-            while True:
-                run = self.batch([step_size], length).run(progress=True)
-                factor = rule.shortfall(Draws.of_run(run, 0))
-                if factor is None or length >= rule.cap():
-                    break
-                length = rule.longer(length, factor)
-            yield run, 0, length, factor is not None
+        for step_size in sampler.step_sizes:
+            yield self._or_reserve(_Attempt.first(sampler, [step_size])).until_mixed()
 
-    def _facts(self, run: Run, row: int, length: Length) -> dict[str, Any]:
-        metropolis = self.algorithm.scheme.metropolis
-        return {
-            **length._asdict(),
-            "metropolis": metropolis,
-            "control": self.algorithm.control,
-            "acceptance_rate": run.acceptance_rate[row].mean() if metropolis else np.nan,
-            "invalid_proposals": run.invalid_proposals[row].sum(),
-            "largest_drift": run.largest_drift[row].max(),
-            "oracle_calls": run.oracle_calls[row].sum(),
-        }
+    def _or_reserve(self, plain: _Attempt) -> _Attempt:
+        """The first attempt of the reserve, if `plain` is slow and the reserve clearly is not."""
+        if self.reserve is None or plain.run.diverged.any() or (slow := plain.ess_per_chain) >= _SLOW_ESS:
+            return plain
+        sampler = self.reserve._sampler()
+        # The very chains that did not mix go on, so that a mode which only they found cannot drop out.
+        ends = plain.run.final.reshape(-1, self.target.dim)
+        trial = _Attempt.first(sampler.starting_at(ends), sampler.step_sizes, plain.calls)
+        if not trial.ess_per_chain > max(2 * slow, _SLOW_ESS / 3):
+            return plain._replace(discarded_calls=sampler.pilot_calls + trial.run.oracle_calls.sum())
+        note = f"{plain.sampler.algorithm.label} mixed slowly on the target as written."
+        sampler = replace(sampler, notes=(note, *sampler.notes))
+        return _Attempt.first(sampler, sampler.step_sizes, plain.sampler.pilot_calls + trial.calls)
 
 
 class Skips(list[dict[str, str]]):
@@ -139,8 +207,8 @@ class Sweep:
         sweep, sizes = cls([], Skips()), []
         built = [(build_algorithm(config), config) for config in algorithms]
         for target in map(build_target, targets):
-            for algorithm, config in built or [default_algorithm(target, _DEFAULT_ALGORITHMS)]:
-                pair = Pair(target, algorithm, config, settings)
+            named = [Pair(target, algorithm, config, settings) for algorithm, config in built]
+            for pair in named or [Pair.default(target, settings)]:
                 with sweep.skipped.noting(pair.target, pair.algorithm):
                     sizes.append(pair.check())
                     sweep.pairs.append(pair)
@@ -149,6 +217,11 @@ class Sweep:
         numbers = 3 * max(sizes) + 3 * sum(sizes) * settings.save_draws
         require_memory(8 * numbers, "Use fewer chains, seeds or step sizes, or a larger `thin`.")
         return sweep
+
+    @property
+    def configs(self) -> list[Config]:
+        """Of every algorithm that may run."""
+        return [each.config for pair in self.pairs for each in (pair, pair.reserve) if each is not None]
 
     def cases(self) -> Iterator[Case]:
         yardstick, done = None, []
@@ -174,6 +247,14 @@ def default_algorithm(target: Target, names: Sequence[str]) -> tuple[Algorithm, 
 def _serves(algorithm: Algorithm, target: Target) -> bool:
     try:
         algorithm.kernels(target, [_ANY_STEP])
+    except UnsupportedError:
+        return False
+    return True
+
+
+def _can_precondition(algorithm: Algorithm, target: Target) -> bool:
+    try:
+        preconditioned(algorithm, target)
     except UnsupportedError:
         return False
     return True

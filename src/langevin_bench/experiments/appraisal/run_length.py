@@ -11,6 +11,7 @@ from langevin_bench.experiments.appraisal.diagnosis import RHAT_LIMIT
 from langevin_bench.experiments.appraisal.draws import LEAST_DRAWS, Draws
 from langevin_bench.kernels import Algorithm
 from langevin_bench.sampling.timeline import Timeline
+from langevin_bench.sampling.whitening import Whitening
 from langevin_bench.targets import Target
 from langevin_bench.targets.regression import LeastSquares
 
@@ -35,6 +36,7 @@ class LengthRule:
     target: Target
     algorithm: Algorithm
     settings: RunSettings
+    whitening: Whitening | None = None
 
     def first(self) -> Length:
         settings = self.settings
@@ -56,7 +58,8 @@ class LengthRule:
         """The longest attempt: about a minute of one core at most, unless the first takes more."""
         if self.settings.steps is not None:
             return self.first()
-        calls = min(_MOST_CALLS, _MOST_WORK / (self._chains * _gradient_cost(self.target)))
+        cost = _gradient_cost(self.target) + (0 if self.whitening is None else self.whitening.factor.size / 8)
+        calls = min(_MOST_CALLS, _MOST_WORK / (self._chains * cost))
         kept = int(0.75 * calls / max(self.algorithm.scheme.gradients, 1))
         if self.settings.thin is not None:
             kept = min(kept, self.settings.thin * 16 * self._draws)

@@ -1,0 +1,129 @@
+"""HMC on a target in whitened coordinates, which is HMC with a mass matrix. It bounces off a box's walls."""
+
+from dataclasses import dataclass, replace
+
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax
+
+from langevin_bench.errors import UnsupportedError
+from langevin_bench.kernels import Algorithm, Kernel, Noise
+from langevin_bench.kernels.integrators import Leapfrog
+from langevin_bench.numerics import Side
+from langevin_bench.pytree import Pytree
+from langevin_bench.sampling.whitening import DENSE_LIMIT, Whitening
+from langevin_bench.targets import Energy, Target
+from langevin_bench.targets.penalties import Box, Leading
+from langevin_bench.targets.potentials import Potential
+
+_MOST_BOUNCES_PER_WALL = 20
+
+
+@dataclass(frozen=True)
+class Walls(Pytree):
+    """The bounds on each coordinate of x, (dim,). They may be infinite."""
+
+    lower: np.ndarray
+    upper: np.ndarray
+
+    @classmethod
+    def of(cls, target: Target) -> "Walls | None":
+        penalty = target.energy.penalty
+        box, count = (penalty.inner, penalty.count) if isinstance(penalty, Leading) else (penalty, target.dim)
+        if not isinstance(box, Box):
+            return None
+        bounded = np.arange(target.dim) < count
+        return cls(np.where(bounded, box.lower, -np.inf), np.where(bounded, box.upper, np.inf))
+
+    def stiffness(self, x: np.ndarray) -> np.ndarray:
+        """The squared slope of a potential that would keep draws, (n, dim), as near the walls as they are."""
+        return np.minimum(x - self.lower, self.upper - x).mean(axis=0) ** -2.0
+
+
+@dataclass(frozen=True)
+class Whitened(Potential):
+    """U(x(z)) / temperature. The Jacobian is constant, so at temperature 1, x(z) has the target's law."""
+
+    energy: Energy
+    whitening: Whitening
+    temperature: float
+    walls: Walls | None
+    covariance: np.ndarray | None
+    """factor factor', for the bounces."""
+
+    def value(self, x: Array) -> Array:
+        return self.energy.value(self.whitening.position(x)) / self.temperature
+
+    def gradient(self, x: Array, side: Side = "least_norm") -> Array:
+        field = self.energy.subgradient if self.walls is None else self.energy.smooth.gradient
+        return self.whitening.pull_back(field(self.whitening.position(x), side)) / self.temperature
+
+    def glide(self, z: Array, momentum: Array, time: Array) -> tuple[Array, Array]:
+        """Straight motion, mirrored at each wall. It keeps volume and speed, and can be run backwards."""
+        walls, covariance, whitening = self.walls, self.covariance, self.whitening
+        assert walls is not None
+        assert covariance is not None
+
+        def to_next_wall(state: tuple[Array, ...]) -> tuple[Array, ...]:
+            z, momentum, x, velocity, left, count = state
+            gaps = jnp.where(velocity > 0, walls.upper - x, x - walls.lower)
+            waits = jnp.where(velocity == 0, jnp.inf, jnp.maximum(gaps, 0) / jnp.abs(velocity))
+            wall = jnp.argmin(waits)
+            span = jnp.minimum(waits[wall], left)
+            impulse = jnp.where(span < left, 2 * velocity[wall] / covariance[wall, wall], 0)
+            return (
+                z + span * momentum,
+                momentum - impulse * whitening.factor[wall],
+                x + span * velocity,
+                velocity - impulse * covariance[wall],
+                left - span,
+                count + 1,
+            )
+
+        velocity = momentum @ whitening.factor.T
+        first: tuple[Array, ...] = z, momentum, whitening.position(z), velocity, time, jnp.int32(0)
+        most = _MOST_BOUNCES_PER_WALL * (z.size + 1)
+        z, momentum, *_, left, _ = lax.while_loop(lambda s: (s[4] > 0) & (s[5] < most), to_next_wall, first)
+        # The way back has as many bounces, so rejecting a path that has too many keeps the balance.
+        return jnp.where(left > 0, jnp.nan, z), momentum
+
+
+@dataclass(frozen=True)
+class BouncingLeapfrog(Leapfrog):
+    """Leapfrog steps on a `Whitened` potential that has walls."""
+
+    def flight(self, kernel: Kernel, x: Array, drift: Array, noise: Noise) -> tuple[Array, Array, Array]:
+        potential = kernel.energy.smooth
+        assert isinstance(potential, Whitened)
+        length = kernel.sd * (0.8 + 0.4 * noise.uniform[0].astype(x.dtype))
+
+        def leap(_: Array, pair: tuple[Array, Array]) -> tuple[Array, Array]:
+            return potential.glide(pair[0], pair[1] - length * kernel.drift(pair[0]), length)
+
+        first = potential.glide(x, noise.normal[0] - length * drift / 2, length)
+        end, momentum = lax.fori_loop(1, self.stages, leap, first)
+        return end, momentum, length
+
+
+def whitened(target: Target, whitening: Whitening, temperature: float = 1.0) -> Target:
+    walls = Walls.of(target)
+    covariance = None if walls is None else whitening.factor @ whitening.factor.T
+    potential = Whitened(target.energy, whitening, float(temperature), walls, covariance)
+    return Target(target.dim, potential, name=target.name, label=target.label)
+
+
+def preconditioned(algorithm: Algorithm, target: Target) -> Algorithm:
+    """The form of this HMC that runs on `whitened(target, ...)`. What cannot be preconditioned is refused."""
+    scheme = algorithm.scheme
+    refusal = f"{algorithm.name} cannot be preconditioned on {target.name}"
+    if type(scheme.integrator) is not Leapfrog or scheme.drift != "subgradient":
+        raise UnsupportedError(f"{refusal}: only HMC can. Leave out `algorithm` or `precondition`.")
+    if target.period is not None:
+        raise UnsupportedError(f"{refusal}, which is periodic. Leave out `precondition`.")
+    if Walls.of(target) is None:
+        algorithm.kernels(target, [1.0])
+    elif target.dim > DENSE_LIMIT:
+        raise UnsupportedError(f"{refusal}: a box may have {DENSE_LIMIT:,} dimensions at most.")
+    else:
+        scheme = replace(scheme, integrator=BouncingLeapfrog(scheme.integrator.stages))
+    return replace(algorithm, scheme=scheme, label=f"Preconditioned {algorithm.label}")

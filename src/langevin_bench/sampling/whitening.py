@@ -1,0 +1,73 @@
+"""An affine change of variables, x = centre + factor z, under which a target is about N(0, I)."""
+
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+from jax import Array
+
+from langevin_bench.pytree import Pytree
+
+Vectors = TypeVar("Vectors", np.ndarray, Array)
+
+DENSE_LIMIT = 1000
+"""In more dimensions, each coordinate is only scaled."""
+
+# One fit changes no scale by more than about this, since draws say little of what they have not reached.
+_MOST_CHANGE = 30.0
+
+
+@dataclass(frozen=True)
+class Whitening(Pytree):
+    """`factor` is (dim, dim), or if it is diagonal, its diagonal. Points and gradients are (..., dim)."""
+
+    centre: np.ndarray
+    factor: np.ndarray
+
+    @classmethod
+    def of_scales(cls, centre: np.ndarray, scales: np.ndarray) -> "Whitening":
+        return cls(centre, np.diag(scales) if len(scales) <= DENSE_LIMIT else scales)
+
+    @property
+    def is_dense(self) -> bool:
+        return self.factor.ndim == 2
+
+    @property
+    def scales(self) -> np.ndarray:
+        """The sd of each coordinate of x, if z is N(0, I)."""
+        return np.linalg.norm(self.factor, axis=1) if self.is_dense else self.factor
+
+    def position(self, z: Vectors) -> Vectors:
+        return (z @ self.factor.T if self.is_dense else z * self.factor) + self.centre
+
+    def whiten(self, x: np.ndarray) -> np.ndarray:
+        """The z of points x, (n, dim)."""
+        offsets = x - self.centre
+        return np.linalg.solve(self.factor, offsets.T).T if self.is_dense else offsets / self.factor
+
+    def pull_back(self, gradient: Vectors) -> Vectors:
+        """A gradient in x, as one in z."""
+        return gradient @ self.factor if self.is_dense else gradient * self.factor
+
+    def refitted(self, x: np.ndarray, gradients: np.ndarray, stiffness: np.ndarray) -> "Whitening":
+        """The map under which draws, (n, dim), and the gradients of U at them have the same covariance.
+
+        For a Gaussian that is exact however badly the draws have mixed. `stiffness`, (dim,), adds to the
+        variance of each coordinate's gradient. It works in z, where the matrices are well conditioned.
+        """
+        z, slopes = self.whiten(x), self.pull_back(gradients)
+        floor = _MOST_CHANGE**-4
+        if not self.is_dense:
+            steepness = slopes.var(axis=0) + stiffness * self.factor**2
+            change = ((z.var(axis=0) + floor) / (steepness + floor)) ** 0.25
+            return Whitening(x.mean(axis=0), self.factor * change)
+        spread, steepness = (
+            np.atleast_2d(np.cov(part.T)) + floor * np.eye(x.shape[1]) for part in (z, slopes)
+        )
+        steepness += (self.factor.T * stiffness) @ self.factor
+        # With spread = R R', the S for which S steepness S = spread is R (R' steepness R)^(-1/2) R'.
+        values, axes = np.linalg.eigh(spread)
+        root = axes * np.sqrt(np.maximum(values, floor))
+        values, axes = np.linalg.eigh(root.T @ steepness @ root)
+        change = root @ axes * np.maximum(values, floor**2) ** -0.25
+        return Whitening(x.mean(axis=0), self.factor @ change)
