@@ -65,3 +65,9 @@ def test_bouncing_hmc_samples_a_truncated_normal_under_a_whitening_that_does_not
 def test_a_start_outside_the_box_is_refused(boxed):
     with pytest.raises(UnsupportedError, match="Change `start`"):
         warm_up(boxed, preconditioned(lb.load_algorithm("hmc"), boxed), start=0)
+
+
+def test_a_warm_up_in_float32_finds_the_uniform_law_of_a_box_that_it_can_barely_resolve():
+    thin = Target(2, lambda x: x @ x / 2, Box(0.2, 0.200001))
+    found = warm_up(thin, preconditioned(lb.load_algorithm("hmc"), thin), start=0.2, dtype="float32")
+    assert stats.kstest(found.points.ravel(), stats.uniform(0.2, 1e-6).cdf).pvalue > 1e-3

@@ -127,7 +127,8 @@ def _beginning(target: Target, start: Any, seed: int) -> tuple[np.ndarray, float
 
 def _heat(values: np.ndarray, dim: int) -> float:
     """The temperature that these values of U suggest: a log-concave law has Var U <= dim temperature^2."""
-    return float(values.std() / math.sqrt(dim))
+    # A chain in float32 can be inside a wall by its own rounding, and outside it in float64.
+    return float(values[np.isfinite(values)].std() / math.sqrt(dim))
 
 
 def _leap_change(rates: np.ndarray) -> float:

@@ -165,7 +165,10 @@ class Pair:
         """The first attempt of the reserve, if `plain` is slow and the reserve clearly is not."""
         if self.reserve is None or plain.run.diverged.any() or (slow := plain.ess_per_chain) >= _SLOW_ESS:
             return plain
-        sampler = self.reserve._sampler()
+        try:
+            sampler = self.reserve._sampler()
+        except UnsupportedError:
+            return plain
         # The very chains that did not mix go on, so that a mode which only they found cannot drop out.
         ends = plain.run.final.reshape(-1, self.target.dim)
         trial = _Attempt.first(sampler.starting_at(ends), sampler.step_sizes, plain.calls)
