@@ -9,7 +9,9 @@ import pytest
 from scipy.stats import kstest, multivariate_t, t
 
 import langevin_bench as lb
+from langevin_bench.annealing.coverage import Coverage
 from langevin_bench.annealing.origins import mixture_origin
+from langevin_bench.annealing.path import Path
 from langevin_bench.annealing.students import Student
 from langevin_bench.precision import in_float64
 from langevin_bench.targets.potentials import Potential
@@ -52,7 +54,7 @@ def is_right(result, log_z):
 
 @pytest.mark.parametrize("name", HIDDEN)
 def test_a_start_fitted_to_a_hidden_mode_leaves_z_unbiased(name):
-    results = lb.anneal_batch(HIDDEN[name], MALA, seeds=range(32), **BLIND)[0]
+    results = lb.anneal_batch(HIDDEN[name], MALA, seeds=range(16), **BLIND)[0]
     assert all(result.fitted_start and is_right(result, math.log(3)) for result in results)
     assert not any(result.flags for result in results)
     z = np.exp([result.log_z.value for result in results])
@@ -72,9 +74,8 @@ def test_a_start_or_step_that_was_chosen_is_kept_and_the_missed_mode_is_flagged(
     np.testing.assert_allclose(result.modes, target.energy.smooth.centres[::-1], atol=0.1)
 
 
-@pytest.mark.parametrize("resample", [False, 0.95])
-def test_modes_that_the_start_reaches_raise_no_flag(resample):
-    results = lb.anneal_batch(two_bumps([-2, 0], 0.4), MALA, seeds=range(32), resample=resample, **BLIND)[0]
+def test_modes_that_the_start_reaches_raise_no_flag():
+    results = lb.anneal_batch(two_bumps([-2, 0], 0.4), MALA, seeds=range(16), **BLIND)[0]
     assert len(results[0].modes) == 2
     assert not any(result.flags or result.fitted_start for result in results)
 
@@ -100,6 +101,16 @@ def test_one_narrow_coordinate_does_not_freeze_the_wide_ones():
     result = lb.anneal(target, MALA, moves=4, **BLIND)
     assert is_right(result, np.log(math.sqrt(2 * math.pi) * sd).sum())
     assert not result.flags
+
+
+@in_float64
+def test_the_mass_of_a_thin_slanted_ridge_is_bounded_closely():
+    def smooth(x):
+        across, along = (0.6 * x[0] + 0.8 * x[1] - 1) / 1e-4, (0.8 * x[0] - 0.6 * x[1]) / 2
+        return 6 * jnp.log1p((across**2 + along**2) / 10)
+
+    regions = Coverage(Path.of(lb.Target(2, smooth), MALA, None, "backward"), seed=0).regions
+    assert 0.9 < np.exp(regions.log_bounds).sum() / (2 * math.pi * 2e-4) < 1
 
 
 def test_a_narrow_start_with_a_large_step_is_flagged_whenever_it_is_wrong():

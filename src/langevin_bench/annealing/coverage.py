@@ -22,6 +22,9 @@ from langevin_bench.targets.structure import structure
 LARGEST_DIM = 128
 _DRAWS = 4096
 _FITTING_DRAWS = 2048
+_NEWTON_STEPS = 6
+_MATCHINGS = 3
+_FLATTEST = 1e-4
 _STANDARD_ERRORS = 3
 _MARKOV_RISK = 1e-3
 
@@ -100,12 +103,19 @@ class Coverage:
 
     def _refined(self, fit: Student) -> Student:
         """Fit the curvature, then the weighted moments, keeping each change that evens the weights."""
-        points, weights = self._nearby(fit)
-        for by_moments in (False, False, True, True, True):
-            other = _matched(fit, points, weights) if by_moments else self._curved(fit)
+        (points, weights), curved = self._nearby(fit), self._newton_fits(fit)
+        for index in range(len(curved) + _MATCHINGS):
+            other = curved[index] if index < len(curved) else _matched(fit, points, weights)
             if other is not None and weight_ess((tried := self._nearby(other))[1]) > weight_ess(weights):
                 fit, (points, weights) = other, tried
         return fit
+
+    def _newton_fits(self, fit: Student) -> list[Student]:
+        """The first and the last of several steps. A thin, slanted ridge takes several to line up with."""
+        steps = [fit]
+        while len(steps) <= _NEWTON_STEPS and (following := self._curved(steps[-1])) is not None:
+            steps.append(following)
+        return steps[1:2] + steps[2:][-1:]
 
     def _nearby(self, fit: Student) -> tuple[np.ndarray, np.ndarray]:
         """Weighted draws. The farthest get weight 0, or the fit could slide to a heavier mode."""
@@ -122,9 +132,9 @@ class Coverage:
         if not np.isfinite(hessian := (up - down + (up - down).T) / 4).all():
             return None
         curvatures, directions = np.linalg.eigh(hessian)
-        if not curvatures[0] > 1e-10 * curvatures[-1] > 0:
+        if not curvatures[-1] > 0:
             return None
-        change = (directions / np.sqrt(curvatures)).T
+        change = (directions / np.sqrt(np.maximum(np.abs(curvatures), _FLATTEST * curvatures[-1]))).T
         slope = (up + down).mean(axis=0) / 2
         return Student(fit.centre - (change @ slope) @ change @ fit.axes, change @ fit.axes)
 

@@ -63,14 +63,13 @@ def reverse_flags(result: Annealed, sandwich: Sandwich) -> Iterator[Flag]:
 def coverage_flags(result: Annealed, shortfall: Shortfall) -> Iterator[Flag]:
     """The shortfall is already net of the noise, so half a standard error more is material."""
     if shortfall.log_ratio > result.log_z.stderr / 2 + 1e-9:
-        centre, axes = shortfall.mode
+        centre = shortfall.mode.centre
         place = ", ".join([f"{x:.3g}" for x in centre[:_SHOWN]] + ["..."] * (len(centre) > _SHOWN))
-        reach = np.max(np.abs(centre) + np.linalg.norm(axes, axis=0))
         yield Flag(
             "uncovered",
             f"The particles missed mass around the mode at x = ({place}), so log Z is too low by at least "
-            f"{shortfall.log_ratio:.2g}. Give a `start` that covers it, such as mean 0 and sd {reach:.2g}. "
-            "With the start, step, levels and budget all left out, one is fitted if the modes are few.",
+            f"{shortfall.log_ratio:.2g}. Leave out the start, step, levels and budget, so that a start can "
+            "be fitted to the modes, or give a `start` with mass there.",
         )
 
 
