@@ -16,7 +16,6 @@ from langevin_bench.numerics import Side
 from langevin_bench.references import has_exact_draws, reference
 from langevin_bench.sampling.starts import gaussian_start
 from langevin_bench.targets import Energy, Target
-from langevin_bench.targets.penalties import Box, Leading
 from langevin_bench.targets.potentials import Potential
 
 
@@ -65,7 +64,7 @@ def origin_of(start: Any, target: Target, keep_inside: bool) -> Origin:
         raise InputError(f"The start's mean and sd must each be one number, or {target.dim} of them.")
     mean, sd = np.resize(mean, target.dim), np.resize(sd, target.dim)
     energy = Energy(_Gaussian(mean, sd**-2.0))
-    if keep_inside and (walls := _walls(target)) is not None:
+    if keep_inside and (walls := target.box) is not None:
         from scipy.stats import truncnorm
 
         law = truncnorm(*(walls - mean) / sd, mean, sd)
@@ -83,15 +82,6 @@ def mixture_origin(parts: Sequence[Student], shares: np.ndarray) -> Origin:
         return rng.permutation(np.concatenate(drawn))
 
     return Origin(Energy(StudentMixture.of(parts, shares)), 0.0, draw, fitted=True)
-
-
-def _walls(target: Target) -> np.ndarray | None:
-    """The lower and upper end of each coordinate, (2, dim), under a box that may spare an intercept."""
-    penalty = target.energy.penalty
-    box, count = (penalty.inner, penalty.count) if isinstance(penalty, Leading) else (penalty, target.dim)
-    if not isinstance(box, Box):
-        return None
-    return np.where(np.arange(target.dim) < count, [[box.lower], [box.upper]], [[-np.inf], [np.inf]])
 
 
 def _uniform(dim: int, period: float) -> Origin:

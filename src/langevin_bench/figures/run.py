@@ -18,8 +18,8 @@ _CASE = ["target", "label"]
 
 def draw(tables: Tables) -> Figures:
     for name, draw_panel, x, y in (
-        ("marginals", _marginal, "Value, as sampled", "Density"),
-        ("traces", _traces, "Iteration", "Value, as sampled"),
+        ("marginals", _marginal, "Value", "Density"),
+        ("traces", _traces, "Iteration", "Value"),
         ("autocorrelation", _autocorrelation, "Lag, in iterations", "Autocorrelation"),
         ("checkpoints", _checkpoints, "Iteration", "$W_1$ of the ensemble"),
     ):
@@ -50,7 +50,7 @@ def _panels(
         lines += [
             f"{100 * s:.3g}% {fault}" for fault in ("diverged", "stuck") if (s := case[f"{fault}_share"])
         ]
-        panel.set_title("\n".join(textwrap.fill(line, width) for line in lines), loc="left", y=1)
+        panel.set_title("\n".join(textwrap.fill(line, width) for line in lines), loc="left")
         if panel.get_xscale() == "linear" and len(panel.get_xticks()):
             panel.locator_params(nbins=4)
     if len(groups) > len(shown):

@@ -6,7 +6,6 @@ import numpy as np
 
 from langevin_bench.errors import UnsupportedError
 from langevin_bench.numerics import diagonal_of, log_sphere_area
-from langevin_bench.proximal.flats import penalised_part
 from langevin_bench.quadrature import LineLaw
 from langevin_bench.targets import Target
 from langevin_bench.targets.penalties import L1, Group, PiecewiseLinear, TotalVariation
@@ -37,7 +36,7 @@ def active_trace_bound(target: Target, smoothing: float) -> float:
     variation). The curvatures of f are those of its Hessian if it is quadratic, and otherwise L_f.
     """
     _, largest, _ = required_constants(target, "m_f", "L_f", "G")
-    penalty, count = penalised_part(target)
+    penalty, count = target.penalised_part
     quadratic = structure(target).smooth_part.quadratic
     matrix = np.full(target.dim, largest) if quadratic is None else quadratic.matrix
     diagonal = diagonal_of(matrix)[:count]

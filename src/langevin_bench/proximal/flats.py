@@ -5,14 +5,7 @@ import math
 import numpy as np
 from scipy.special import ndtr
 
-from langevin_bench.targets import Target
-from langevin_bench.targets.penalties import L1, Box, Leading, Penalty, PiecewiseLinear
-
-
-def penalised_part(target: Target) -> tuple[Penalty | None, int]:
-    """The penalty, and the number of leading coordinates that it acts on."""
-    penalty = target.energy.penalty
-    return (penalty.inner, penalty.count) if isinstance(penalty, Leading) else (penalty, target.dim)
+from langevin_bench.targets.penalties import L1, Box, Penalty, PiecewiseLinear
 
 
 def flat_intervals(penalty: Penalty | None, smoothing: float) -> np.ndarray | None:

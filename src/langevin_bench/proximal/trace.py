@@ -13,7 +13,7 @@ from langevin_bench.estimate import Estimate
 from langevin_bench.numerics import diagonal_of
 from langevin_bench.precision import in_float64
 from langevin_bench.proximal.averages import Integral, SmoothedDraws, integrate_coordinates
-from langevin_bench.proximal.flats import chance_of_flat, flat_intervals, penalised_part
+from langevin_bench.proximal.flats import chance_of_flat, flat_intervals
 from langevin_bench.targets import Energy, Target
 from langevin_bench.targets.structure import structure
 from langevin_bench.targets.target import require_target
@@ -37,7 +37,7 @@ def active_trace(
     """
     lam, h = _checked_smoothing(target, smoothing), positive_number("step size", step_size)
     size, seed = whole_number("size", size, 2), whole_number("seed", seed, 0)
-    penalty, count = penalised_part(target)
+    penalty, count = target.penalised_part
     if penalty is None or penalty.lipschitz(count) == 0:
         return Integral(0.0, 0.0)
     intervals = flat_intervals(penalty, lam)

@@ -13,7 +13,6 @@ from langevin_bench.numerics import Side
 from langevin_bench.pytree import Pytree
 from langevin_bench.sampling.whitening import DENSE_LIMIT, Whitening
 from langevin_bench.targets import Energy, Target
-from langevin_bench.targets.penalties import Box, Leading
 from langevin_bench.targets.potentials import Potential
 
 _MOST_BOUNCES_PER_WALL = 20
@@ -28,12 +27,7 @@ class Walls(Pytree):
 
     @classmethod
     def of(cls, target: Target) -> "Walls | None":
-        penalty = target.energy.penalty
-        box, count = (penalty.inner, penalty.count) if isinstance(penalty, Leading) else (penalty, target.dim)
-        if not isinstance(box, Box):
-            return None
-        bounded = np.arange(target.dim) < count
-        return cls(np.where(bounded, box.lower, -np.inf), np.where(bounded, box.upper, np.inf))
+        return None if (box := target.box) is None else cls(*box)
 
     def stiffness(self, x: np.ndarray) -> np.ndarray:
         """The squared slope of a potential that would keep draws, (n, dim), as near the walls as they are."""

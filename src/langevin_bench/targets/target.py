@@ -17,7 +17,7 @@ from langevin_bench.precision import in_float64
 from langevin_bench.targets.data_model import DataModel
 from langevin_bench.targets.derived import NEED_SMOOTHNESS, derive_constants
 from langevin_bench.targets.energy import Energy
-from langevin_bench.targets.penalties import Penalty
+from langevin_bench.targets.penalties import Box, Leading, Penalty
 from langevin_bench.targets.potentials import FunctionPotential, Potential
 
 _LARGEST_DIM = 10**7
@@ -82,6 +82,20 @@ class Target:
 
     def __repr__(self) -> str:
         return f"Target({self.name!r}, dim={self.dim})"
+
+    @property
+    def penalised_part(self) -> tuple[Penalty | None, int]:
+        """The penalty, and the number of leading coordinates that it acts on."""
+        penalty = self.energy.penalty
+        return (penalty.inner, penalty.count) if isinstance(penalty, Leading) else (penalty, self.dim)
+
+    @property
+    def box(self) -> np.ndarray | None:
+        """The lower and upper end of each coordinate, (2, dim), if the penalty is a box."""
+        box, count = self.penalised_part
+        if not isinstance(box, Box):
+            return None
+        return np.where(np.arange(self.dim) < count, [[box.lower], [box.upper]], [[-np.inf], [np.inf]])
 
     @property
     def log_evidence_offset(self) -> float | None:
