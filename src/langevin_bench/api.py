@@ -57,11 +57,13 @@ def anneal(
         budget: Gradient calls for each particle. A pilot search splits it between levels and moves.
         particles: 4,096, or more where a pilot run shows that a standard error of 0.02 needs it.
         start: A Gaussian `{"mean": 0, "sd": 2}`, or a Target with exact draws. By default the target's own
-            start, else N(0, I), or the uniform law on a circle.
+            start, else N(0, I), or the uniform law on a circle. With the step, levels and budget also left
+            out, a start that misses mass gives way to one fitted to the modes.
         resample: Resample when the ESS falls under this share of the particles; True is 0.5.
         weights: "plain" drops the backward weights of unadjusted moves. It is biased, and a negative control.
         reference: Check against a known log Z, and by a reverse run where the target has exact draws. False
             skips both; a certified `lb.reference(target)` supplies the draws for any other target.
+            With False and a fixed cost (levels, a list of b or a budget), no modes are searched for either.
         seed, pilot_seed: Of the run, and of the pilots. Runs with one `pilot_seed` share their plan.
         noise, progress: As in `sample`.
     """
