@@ -203,6 +203,8 @@ def test_a_bound_is_taken_in_the_limit_at_stationarity(verify):
     keys = {"quantity": "variance", "grid": STATIONARY}
     assert verify(**keys, at_most="1.34 + k * exp(-k)").verdict == "holds"
     assert verify(**keys, at_most="1.33 + k * exp(-k)").verdict == "violated"
+    # The limit is 1.34, but rounding makes the formula 0 at a large k.
+    assert verify(**keys, at_most="1.34 * k * log(1 + 1 / k)").verdict == "unresolved"
 
 
 def test_a_claim_reads_as_a_user_types_it(verify):

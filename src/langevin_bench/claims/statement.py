@@ -17,6 +17,7 @@ Relation = Literal["at_most", "at_least", "equals"]
 
 
 _LATE, _LATER = 1e30, 1e60
+_BEFORE_ROUNDING = 1e10, 1e12  # 1 + 1 / k is not yet 1
 _GROWTH = 1e3
 
 
@@ -34,11 +35,19 @@ def evaluate(formula: Formula, names: Mapping[str, float]) -> float:
     value = _number(formula, names)
     if math.isnan(value) and "k" in formula.variables and math.isinf(names["k"]):
         late, later = (_number(formula, {**names, "k": k}) for k in (_LATE, _LATER))
+        early, settled = (_number(formula, {**names, "k": k}) for k in _BEFORE_ROUNDING)
+        # Rounding makes k log(1 + 1 / k) a steady 0, long after it had settled at 1.
+        if _agree(early, settled) and not _agree(settled, later):
+            return value
         if math.isclose(late, later, abs_tol=1e-9):
             return later
         if abs(later) > _GROWTH * max(abs(late), 1):
             return math.copysign(math.inf, later)
     return value
+
+
+def _agree(first: float, second: float) -> bool:
+    return math.isclose(first, second, rel_tol=1e-2, abs_tol=1e-9)
 
 
 def _number(formula: Formula, names: Mapping[str, float]) -> float:
