@@ -179,6 +179,17 @@ def test_the_warm_up_does_not_hide_a_mode_that_one_chain_found(tmp_path, monkeyp
     assert (summary.precondition, summary.verdict) == (False, "unmixed")
 
 
+def test_float32_is_refused_where_it_rounds_u_too_coarsely_for_metropolis(tmp_path, capsys, no_figures):
+    (tmp_path / "target").mkdir()
+    (tmp_path / "target/lifted.yaml").write_text("dim: 1\nparams: {lift: 0}\nsmooth: sum(x**2) / 2 + lift")
+    words = "target=lifted algorithm=random_walk step_sizes=1 steps=4000 dtype=float32 reference=false"
+    assert run(f"{words} target.lift=1e8", tmp_path / "results", "--config-dir", tmp_path) == 2
+    assert "multiples of 8" in capsys.readouterr().err
+    assert run(f"{words} target.lift=4e6", tmp_path / "results", "--config-dir", tmp_path) == 0
+    (x,) = table(tmp_path / "results", "run_coordinates").itertuples()
+    assert abs(x.sd - 1) < 4 / np.sqrt(2 * x.ess)
+
+
 @pytest.mark.parametrize("word", ["algorithm=hmc", "step_sizes=1e-4", "checkpoints=3", "precondition=false"])
 def test_what_the_user_names_runs_on_the_target_as_written(word):
     given = parse_settings([word])
@@ -256,6 +267,7 @@ def test_column_names_in_settings_stay_text(word, values):
         ("target=box_gaussian algorithm=ula", "no subgradient"),
         ("target=quartic algorithm=mala precondition=true", "only HMC"),
         ("target=circle_wells precondition=true", "periodic"),
+        ("target=quartic precondition=true checkpoints=3", "Leave out one"),
         ("target=stack_loss start=[1,2]", "shape"),
         (f"target=quartic --data {__file__}", "takes no --data"),
         ("target=regression --data absent.csv", "no data file"),

@@ -14,7 +14,7 @@ from langevin_bench.config.algorithm import build_algorithm
 from langevin_bench.config.compose import Config, compose
 from langevin_bench.config.run import RunSettings
 from langevin_bench.config.target import build_target
-from langevin_bench.errors import UnsupportedError
+from langevin_bench.errors import InputError, UnsupportedError
 from langevin_bench.experiments.appraisal.assessment import Case, assess, plotted_coordinates
 from langevin_bench.experiments.appraisal.draws import Draws
 from langevin_bench.experiments.appraisal.run_length import Length
@@ -26,12 +26,15 @@ from langevin_bench.sampling.preconditioned import preconditioned
 from langevin_bench.sampling.tiles import require_memory
 from langevin_bench.sampling.whitening import Whitening
 from langevin_bench.targets import Target
+from langevin_bench.targets.structure import structure
 
 # Metropolised, so free of discretisation bias. The first that can serve a target is its default.
 _DEFAULT_ALGORITHMS = ("hmc", "prox_mala", "random_walk")
 _ANY_STEP = 1e-3
 # Below this ESS for each chain, the first attempt is so far short that a warm-up costs less than going on.
 _SLOW_ESS = 30
+# On a Gaussian in 10 dimensions, rounding U to multiples of 1 moves an sd by about 1%, and of 8 by 10%.
+_COARSEST_ROUNDING = 0.25
 
 
 class _Attempt(NamedTuple):
@@ -69,6 +72,21 @@ class _Attempt(NamedTuple):
             run = self.sampler.run(self.run.step_sizes.tolist(), length)
             attempt = _Attempt(self.sampler, run, length, discarded_calls=attempt.calls)
         return attempt._replace(capped=factor is not None)
+
+    def require_precision(self) -> None:
+        """Refuse a U too coarsely rounded for Metropolis. The chains would mix, and to the wrong law."""
+        sampler, run, row = self.sampler, self.run, self.row
+        if sampler.settings.dtype != "float32" or not sampler.algorithm.scheme.metropolis:
+            return
+        ends = run.final[row][~(run.stuck[row] | run.diverged[row])].astype(float)
+        if not len(ends):
+            return
+        size = np.abs(structure(sampler.target).evaluate(ends)[0]).min()
+        if (rounding := np.spacing(np.float32(size))) > _COARSEST_ROUNDING:
+            raise UnsupportedError(
+                f"|U| of {sampler.target.name} is {size:.2g} or more where the chains end, so float32 rounds "
+                f"it to multiples of {rounding:.2g}, which biases Metropolis. Use dtype=float64."
+            )
 
     def facts(self) -> dict[str, Any]:
         run, row, algorithm = self.run, self.row, self.sampler.algorithm
@@ -116,6 +134,11 @@ class Pair:
         """Refuse what cannot run. Returns how many numbers its draws can come to."""
         target, settings, algorithm, whitening = self.target, self.settings, self.algorithm, None
         if settings.precondition:
+            if settings.checkpoints is not None:
+                raise InputError(
+                    "`checkpoints` follow the chains from their start, and with precondition=true a warm-up "
+                    "has already taken them to the target. Leave out one of the two."
+                )
             algorithm = preconditioned(algorithm, target)
             whitening = Whitening.of_scales(np.zeros(target.dim), np.ones(target.dim))
         step_sizes = settings.step_sizes or [_ANY_STEP]
@@ -126,6 +149,7 @@ class Pair:
     def cases(self, yardstick: Yardstick, plotted: int) -> Iterator[Case]:
         """A case for each step size. `plotted` coordinates get curves to plot."""
         for attempt in self._attempts():
+            attempt.require_precision()
             sampler, run, row = attempt.sampler, attempt.run, attempt.row
             h = float(run.step_sizes[row])
             names = {"algorithm": sampler.algorithm.name, "step_size": h}
