@@ -62,6 +62,14 @@ def test_a_start_fitted_to_a_hidden_mode_leaves_z_unbiased(name):
     assert "the start was fitted" in repr(results[0])
 
 
+def test_a_slab_under_a_spike_is_recovered_though_u_has_one_mode():
+    def log_normal(x, sd):
+        return -jnp.sum((x / sd) ** 2 / 2 + math.log(sd * math.sqrt(2 * math.pi)))
+
+    target = lb.Target(4, lambda x: -jnp.logaddexp(log_normal(x, 0.5), log_normal(x, 30)))
+    assert is_right(lb.anneal(target, MALA, **BLIND), math.log(2))
+
+
 @pytest.mark.parametrize("name", HIDDEN)
 @pytest.mark.parametrize("chosen", [{"start": STANDARD}, {"step_size": 0.2}])
 def test_a_start_or_step_that_was_chosen_is_kept_and_the_missed_mode_is_flagged(name, chosen):

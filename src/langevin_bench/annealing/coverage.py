@@ -45,6 +45,7 @@ class Regions:
 
     fits: list[Student]
     mixture: StudentMixture
+    modes: np.ndarray
     log_masses: np.ndarray
     log_bounds: np.ndarray
 
@@ -92,14 +93,15 @@ class Coverage:
     @functools.cached_property
     def regions(self) -> Regions | None:
         """None if no draw from any fit had a finite U."""
-        if not (fits := [self._refined(rough) for rough in self.search.modes]):
+        if not (fits := [self._refined(rough) for rough in [*self.search.modes, *self.search.slabs]]):
             return None
         mixture = StudentMixture.of(fits, np.full(len(fits), 1 / len(fits)))
         points = np.concatenate([fit.draw(self._rng, _DRAWS) for fit in fits])
         log_density, labels = _regions_of(mixture, points)
         logs = -self._values(points) - log_density
         found = np.array([_mass(np.where(labels == at, logs, -np.inf)) for at in range(2 * len(fits))])
-        return Regions(fits, mixture, *found.T) if np.isfinite(logsumexp(found[:, 0])) else None
+        modes = mixture.centres[: len(self.search.modes)]
+        return Regions(fits, mixture, modes, *found.T) if np.isfinite(logsumexp(found[:, 0])) else None
 
     def _refined(self, fit: Student) -> Student:
         """Fit the curvature, then the weighted moments, keeping each change that evens the weights."""

@@ -1,7 +1,8 @@
 """A search for the separate modes of a target, by descents from widely dispersed starts."""
 
+import itertools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,6 +25,10 @@ _PATIENCE = 4
 _LEAST_BARRIER = 0.1
 _NEAR_AN_END = np.geomspace(1e-3, 0.5, 12)
 _RADII = np.geomspace(1e-6, 1e6, 41)
+_SHELLS = np.geomspace(0.5, 1e6, 81)
+_RAYS = 33
+_LEAST_DIP = 0.5
+_NEGLIGIBLE = 12
 
 
 @dataclass(frozen=True)
@@ -32,6 +37,7 @@ class Search:
 
     modes: list[Student]
     exhausted: bool
+    slabs: Sequence[Student] = ()
 
 
 def search_modes(target: Target, values: Values, rng: np.random.Generator) -> Search:
@@ -52,7 +58,10 @@ def search_modes(target: Target, values: Values, rng: np.random.Generator) -> Se
                 found.append((np.log(fit.axes.diagonal()).sum() - depth, fit))
         found.sort(key=lambda mode: -mode[0])
         # Widths along the axes can understate the mass of a correlated mode by a factor for each coordinate.
-        earlier, modes = modes, [fit for log_mass, fit in found if log_mass > found[0][0] - 12 - form.dim]
+        earlier, modes = (
+            modes,
+            [fit for log_mass, fit in found if log_mass > found[0][0] - _NEGLIGIBLE - form.dim],
+        )
         idle = idle + 1 if set(map(id, modes)) <= set(map(id, earlier)) else 0
         # A second mode is a sign of more.
         exhausted = idle >= (_PATIENCE if len(modes) > 1 else 1)
@@ -60,7 +69,26 @@ def search_modes(target: Target, values: Values, rng: np.random.Generator) -> Se
             break
         bold = [form.descend(start) for start in _further_starts(modes, rng)]
         ends = np.array(bold + [_creep(form, start) for start in _strays(values, modes, rng)])
-    return Search(modes[:MOST_MODES], exhausted)
+    return Search(modes[:MOST_MODES], exhausted, _slabs(values, modes[:MOST_MODES], rng.spawn(1)[0]))
+
+
+def _slabs(values: Values, modes: list[Student], rng: np.random.Generator) -> list[Student]:
+    """A wide layer under a narrow one is no mode of U, but the mass of shells about the mode peaks twice."""
+    slabs: list[Student] = []
+    for centre, axes in modes:
+        if any(np.all(np.abs(centre - slab.centre) < slab.axes.diagonal()) for slab in slabs):
+            continue
+        dim = len(centre)
+        rays = rng.standard_normal((_RAYS, dim))
+        rays *= math.sqrt(dim) / np.linalg.norm(rays, axis=1, keepdims=True)
+        heights = values((centre + _SHELLS[:, None, None] * (rays @ axes)).reshape(-1, dim))
+        # Most rays pass the other modes by, and some may meet a wall.
+        masses = dim * np.log(_SHELLS) - np.quantile(heights.reshape(-1, _RAYS), 0.25, axis=1, method="lower")
+        peaks = 1 + np.flatnonzero((masses[1:-1] > masses[:-2]) & (masses[1:-1] >= masses[2:]))
+        for inner, outer in itertools.pairwise(peaks):
+            if masses[outer] > max(masses[inner:outer].min() + _LEAST_DIP, masses.max() - _NEGLIGIBLE):
+                slabs.append(Student(centre, _SHELLS[outer] * axes))
+    return slabs
 
 
 def _further_starts(modes: list[Student], rng: np.random.Generator) -> np.ndarray:

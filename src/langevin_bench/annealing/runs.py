@@ -101,7 +101,7 @@ class Job:
             oracle_calls=self._oracle_calls(self.particles),
             pilot_oracle_calls=self.pilot_oracle_calls,
             known_log_z=self.known_log_z,
-            modes=self.regions.mixture.centres if self.regions else None,
+            modes=self.regions.modes if self.regions else None,
             fitted_start=path.origin.fitted,
         )
         return self._checked(result, last, positions.std(axis=0), plain, rng)
