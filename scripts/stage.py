@@ -8,8 +8,8 @@ from pathlib import Path
 
 from omegaconf import OmegaConf
 
-from langevin_bench.cli.compiled_code import keep_compiled_code
 from langevin_bench.cli.exits import exit_status
+from langevin_bench.cli.process import prepare_process
 from langevin_bench.config.compose import available, compose, validate
 from langevin_bench.config.executor import Executor
 from langevin_bench.errors import InputError
@@ -101,6 +101,6 @@ def _publish(folder: Path, files: dict[str, bytes], marker: str) -> None:
 
 
 if __name__ == "__main__":
-    keep_compiled_code()
+    prepare_process()
     stages = {stage.__name__: stage for stage in (reset, plan, sample, analyze, figures, verdicts)}
     sys.exit(exit_status(lambda: stages[sys.argv[1]](*sys.argv[2:])))

@@ -6,6 +6,8 @@ import tempfile
 # Importing it closes every logging handler made so far, and absl's would take pytest's captured stream along.
 import submitit  # noqa: F401
 
+from langevin_bench.cli.process import prepare_process
+
 # The matrices are small and the workers fill the cores, so BLAS threads would only spin.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 os.environ.setdefault("DVC_NO_ANALYTICS", "1")
@@ -14,4 +16,4 @@ os.environ.setdefault("DVC_NO_ANALYTICS", "1")
 if "PYTEST_XDIST_WORKER" not in os.environ:
     _compiled = tempfile.TemporaryDirectory(prefix="langevin-bench-jax-")
     os.environ["JAX_COMPILATION_CACHE_DIR"] = _compiled.name
-    os.environ["JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS"] = "0.05"
+prepare_process()
