@@ -12,11 +12,13 @@ figures:
   stability:
     caption: >-
       Where chains diverge or stick. Untamed steps blow up from far away, and Metropolis turns that into standing still.
-      An unadjusted chain that is tamed by the step does neither. A clear cell says only that no chain failed, not that they mixed.
+      An unadjusted chain that is tamed by the step does neither. A start is the value of the first coordinate. A clear
+      cell says only that no chain failed, not that they mixed.
   bias:
     caption: >-
       Taming that scales with the step converges: the order of tamed SGULA's bias on the double well is
       {tamed_sgula_order}. The controls do not: `tsula_smooth` is still {tsula_smooth_w1} away at the smallest step.
+      `tsula_adaptive` has no exact law, and its sampled points are too few to fix its order in the limit.
       Sampling cannot see below its noise floor, and the exact laws can. A dotted line joins sampled points where there
       is no exact law, and a dashed one is the law of the chains that have not diverged. A dagger marks a doubtful order,
       and the `note` in `bias_orders.csv` says why.
@@ -40,14 +42,14 @@ figures:
   dimension:
     caption: >-
       The stationary bias against the dimension. On a Gaussian it grows with order {ula_order_in_dim} for ULA,
-      {tamed_coordinatewise_order_in_dim} for taming each coordinate, and {tamed_sgula_order_in_dim} for taming by
-      the norm. A dagger marks local slopes that have not settled.
+      {tamed_coordinatewise_order_in_dim} for taming each coordinate, and between {tamed_sgula_order_in_dim_low} and
+      {tamed_sgula_order_in_dim_high} for taming by the norm. A dagger marks local slopes that have not settled.
   dimension_moments:
     caption: >-
-      The double-well experiment of Brosse et al., with shorter chains. ULA diverges from far starts. The tamed chains
-      never do, but taming by the norm leaves the moment up to {tamed_sgula_moment_excess}% too large even at the smallest
-      step, and both tamings are far off at the largest. All algorithms take the same steps, and their points are
-      shifted sideways to keep them apart.
+      The double-well experiment of Brosse et al., with shorter chains. ULA diverges from far starts, and at the largest
+      step from every start. The tamed chains never do, but taming by the norm leaves the moment up to
+      {tamed_sgula_moment_excess}% too large even at the smallest step, and both tamings are far off at the largest. All
+      algorithms take the same steps, and their points are shifted sideways to keep them apart.
   dimension_coupling:
     caption: >-
       Coupling h with h/2 gives every scheme an order near 1, the control included, which converges to the wrong law.
@@ -56,7 +58,8 @@ figures:
     caption: >-
       The exact error against the iteration, under each bound that applies, with a fit of contraction plus a floor. The
       fit starts where the fast modes have died out, and its rate c is within {convergence_rate_gap}% of that of the
-      kernel's slowest mode. Bounds on the square of W2 are drawn as their roots, and a bound on the stationary law as a triangle.
+      kernel's slowest mode, or for KL of its square. Bounds on the square of W2 are drawn as their roots, and a bound on
+      the stationary law as a triangle.
   claims:
     caption: >-
       The ledger as slack. Over all its pages, {claims_that_hold} claims hold and {claims_violated} are violated,
@@ -74,7 +77,7 @@ figures:
     table: moreau
     caption: >-
       The stationary error of the subgradient and proximal samplers. Each serves only some penalties, and where
-      several apply, PSGLA's error is the least.
+      several apply, PSGLA's error is the least. MYULA levels off in the box because the grid has no smaller smoothing.
   active_trace:
     caption: The active trace stays under its bound as the smoothing falls, while the worst case grows without limit.
   active_trace_cost:
@@ -114,6 +117,7 @@ figures:
     caption: >-
       The schedules, and the ESS that each reaches for the same number of gradient calls, with two standard errors.
       The right panels are the key to the left. The adaptive schedule is at or near the top on both targets.
+      Bisection chooses few levels and spends the rest on moves, so it differs from the others in more than its shape.
   annealing_split:
     caption: At a fixed cost, more levels do at least as well as more moves.
   annealing_bias:
@@ -139,7 +143,8 @@ figures:
   leaderboard_cost:
     caption: >-
       The error against the cost of the scored run, without its tuning. The band spans the ranked samplers that have
-      no curve, apart from the controls. Annealing needs little tuning, so its run is longer.
+      no curve, apart from the controls. Annealing needs little tuning, so its run is longer. NUTS goes on from its
+      warm-up, while the other chains begin afresh, which favours it at the left.
 
 documents: [claims/claims.md, leaderboard/leaderboard.md]
 
@@ -172,10 +177,12 @@ metrics:
     table: dimension/dimension_growth
     where: family_label == 'Standard Gaussian' and algorithm == 'tamed_coordinatewise'
     column: order
-  tamed_sgula_order_in_dim:
+  tamed_sgula_order_in_dim: &by_norm
     table: dimension/dimension_growth
     where: family_label == 'Standard Gaussian' and algorithm == 'tamed_sgula'
     column: order
+  tamed_sgula_order_in_dim_low: {<<: *by_norm, column: low}
+  tamed_sgula_order_in_dim_high: {<<: *by_norm, column: high}
   tamed_sgula_moment_excess:
     table: dimension/dimension_moments
     where: algorithm == 'tamed_sgula' and step_size == step_size.min()
