@@ -100,7 +100,7 @@ def compose(
         raise InputError(f"There is no {group} named '{name}'. {suggestion(str(name), paths)}")
     folder = None if config_dir is None else Path(config_dir).resolve()
     with _reading(paths[name]):
-        alone = _load(paths[name])
+        alone = _with_keys(OmegaConf.load(paths[name]))
         composed = _compose_file(paths[name], alone, CONF_DIR / group)
         inherited = {*composed} - {*alone}
         OmegaConf.set_struct(composed, False)
@@ -129,10 +129,9 @@ def _namesakes(values: Mapping[Any, Any], top_level: Container[Any]) -> list[str
 
 
 def read_alone(path: Path) -> dict[str, Any]:
-    """A file's own keys, without those of its `defaults`."""
+    """A file's own keys, without those of its `defaults`. OmegaConf is too slow to list every config with."""
     with _reading(path):
-        values: Any = OmegaConf.to_container(_load(path))
-    return values
+        return _with_keys(yaml.load(path.read_text("utf-8"), yaml.CSafeLoader))
 
 
 @contextlib.contextmanager
@@ -146,9 +145,8 @@ def _reading(path: Path) -> Iterator[None]:
         raise InputError(f"Cannot read {path}: {cause}") from None
 
 
-def _load(path: Path) -> DictConfig:
-    loaded = OmegaConf.load(path)
-    if not isinstance(loaded, DictConfig) or not loaded:
+def _with_keys(loaded: Any) -> Any:
+    if not isinstance(loaded, Mapping) or not loaded:
         raise ValueError("it must hold lines of the form `key: value`.")
     return loaded
 
