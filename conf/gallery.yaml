@@ -17,7 +17,7 @@ figures:
   bias:
     caption: >-
       Taming that scales with the step converges: the order of tamed SGULA's bias on the double well is
-      {tamed_sgula_order}. The controls do not: `tsula_smooth` is still {tsula_smooth_w1} away at the smallest step.
+      {tamed_sgula_order}. Taming without it does not: `tsula_smooth` is still {tsula_smooth_w1} away at the smallest step.
       `tsula_adaptive` has no exact law, and its sampled points are too few to fix its order in the limit.
       Sampling cannot see below its noise floor, and the exact laws can. A dotted line joins sampled points where there
       is no exact law, and a dashed one is the law of the chains that have not diverged. A dagger marks a doubtful order,

@@ -110,14 +110,15 @@ def measure(row: Row) -> list[str]:
             },
             **({"product": product} if row.target == LASSO else {}),
         },
-        repeats=3,
+        repeats=9 if row.target == LASSO else 3,
     )
     require_same_law([times[name].result for name in ("ours", "float64", *peers)])
     work, ours = row.step_sizes * row.chains * row.dim * row.steps, times["ours"].warm
     share = ""
     if "product" in times:
         flops = 4 * len(target.energy.smooth.design) * work * algorithm.cost(target)
-        share = f"{flops / ours / (product_flops / times['product'].warm):.0%}"
+        # By medians, a slow spell during the product would flatter us.
+        share = f"{flops / times['ours'].fastest / (product_flops / times['product'].fastest):.0%}"
     return [
         str(row),
         *(f"{times[name].warm / work * 1e9:.2f}" for name in ("ours", "float64", *peers)),

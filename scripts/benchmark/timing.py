@@ -14,10 +14,11 @@ from typing import Any
 
 @dataclass(frozen=True)
 class Timing:
-    """Seconds for the first call (imports and compilation included) and the median later one."""
+    """Seconds for the first call (with imports and compilation), the median later one and the fastest."""
 
     first: float
     warm: float
+    fastest: float
     result: Any
 
 
@@ -28,8 +29,9 @@ def compare(contenders: Mapping[str, Callable[[], Any]], repeats: int = 5) -> di
     """
     first = {name: _timed(call) for name, call in contenders.items()}
     rounds = [{name: _timed(call)[0] for name, call in contenders.items()} for _ in range(repeats)]
+    later = {name: [times[name] for times in rounds] for name in contenders}
     return {
-        name: Timing(seconds, statistics.median(times[name] for times in rounds), result)
+        name: Timing(seconds, statistics.median(later[name]), min(later[name]), result)
         for name, (seconds, result) in first.items()
     }
 
