@@ -1,8 +1,9 @@
 """The errors that users are meant to read."""
 
 import collections
+import contextlib
 import difflib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 
 class InputError(ValueError):
@@ -13,11 +14,20 @@ class UnsupportedError(InputError):
     """Valid parts that do not go together, such as a subgradient step on a constraint. Studies skip these."""
 
 
-def suggestion(name: str, known: Iterable[str]) -> str:
-    """A sentence that offers the nearest known name, or all of them if none is near."""
+@contextlib.contextmanager
+def naming(place: str) -> Iterator[None]:
+    """Put a file or a key in front of any complaint about the input."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
+
+
+def suggestion(name: str, known: Iterable[str], otherwise: str = "") -> str:
+    """A sentence that offers the nearest known name. If none is near, `otherwise` or all of them."""
     choices = sorted(known)
     nearest = difflib.get_close_matches(name, choices, n=1)
-    return f"Did you mean '{nearest[0]}'?" if nearest else f"Choose from: {', '.join(choices)}."
+    return f"Did you mean '{nearest[0]}'?" if nearest else otherwise or f"Choose from: {', '.join(choices)}."
 
 
 class CellsFailedError(RuntimeError):

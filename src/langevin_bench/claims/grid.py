@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from langevin_bench import syntax
-from langevin_bench.claims.statement import evaluate, naming, unmet
-from langevin_bench.errors import InputError
+from langevin_bench.claims.statement import evaluate, unmet
+from langevin_bench.errors import InputError, naming
 from langevin_bench.formula import Formula
 
 Grid = Mapping[str, Sequence[float | str] | None]

@@ -1,16 +1,15 @@
 """What a claim asserts, and under which assumptions."""
 
-import contextlib
 import functools
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
 from langevin_bench import syntax
-from langevin_bench.errors import InputError
+from langevin_bench.errors import InputError, naming
 from langevin_bench.formula import Formula
 
 Relation = Literal["at_most", "at_least", "equals"]
@@ -19,15 +18,6 @@ Relation = Literal["at_most", "at_least", "equals"]
 _LATE, _LATER = 1e30, 1e60
 _BEFORE_ROUNDING = 1e10, 1e12  # 1 + 1 / k is not yet 1
 _GROWTH = 1e3
-
-
-@contextlib.contextmanager
-def naming(place: str) -> Iterator[None]:
-    """Put a file or a key in front of any complaint about the input."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{place}: {error}") from None
 
 
 def evaluate(formula: Formula, names: Mapping[str, float]) -> float:

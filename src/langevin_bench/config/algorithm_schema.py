@@ -6,7 +6,7 @@ from pydantic import Field, FiniteFloat, model_validator
 
 from langevin_bench import syntax
 from langevin_bench.config.compose import NUMBER, Schema
-from langevin_bench.errors import InputError
+from langevin_bench.errors import InputError, naming
 
 RESERVED_NAMES = ("g", "x", "h", "k", "dim", "quantile", "smoothing", "stages", *syntax.CONSTANT_NAMES)
 
@@ -68,9 +68,7 @@ class AlgorithmSchema(ParamsByName):
             raise InputError("smoothing: only `drift: moreau` smooths the penalty.")
         state = ["quantile"] * bool(self.running_quantile) + ["smoothing"] * (self.drift == "moreau")
         for key, names in {"taming": ["g", "x", "h", "dim", *state], "schedule": ["h", "k"]}.items():
-            try:
+            with naming(key):
                 syntax.require_names(getattr(self, key) or "0", [*names, *self.params])
-            except InputError as error:
-                raise InputError(f"{key}: {error}") from None
         syntax.parse(self.smoothing or "0")
         return self

@@ -3,7 +3,7 @@
 from langevin_bench.annealing import Schedule
 from langevin_bench.config.annealing_schema import AnnealingSchema
 from langevin_bench.config.compose import Config, validate
-from langevin_bench.errors import InputError
+from langevin_bench.errors import naming
 from langevin_bench.formula import Formula
 
 
@@ -12,8 +12,6 @@ def build_schedule(config: Config) -> Schedule:
     formula = None if spec.b is None else Formula(spec.b)
     schedule = Schedule(config.name, spec.label or config.name, formula, spec.params, spec.share)
     if formula is not None:
-        try:
+        with naming(config.source):
             schedule.from_formula(levels=8)
-        except InputError as error:
-            raise InputError(f"{config.source}: {error}") from None
     return schedule

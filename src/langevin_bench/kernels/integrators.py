@@ -194,14 +194,17 @@ class Leapfrog(Integrator):
     def gradients(self) -> int:
         return self.stages
 
+    def glide(self, kernel: Kernel, x: Array, momentum: Array, time: Array) -> tuple[Array, Array]:
+        """The position and momentum after the free motion between two kicks."""
+        return x + time * momentum, momentum
+
     def flight(self, kernel: Kernel, x: Array, drift: Array, noise: Noise) -> tuple[Array, Array, Array]:
         """The last position, the momentum before the closing half kick, and the length of a step."""
         length = kernel.sd * (0.8 + 0.4 * noise.uniform[0].astype(x.dtype))
 
         def leap(_: Array, pair: tuple[Array, Array]) -> tuple[Array, Array]:
-            momentum = pair[1] - length * kernel.drift(pair[0])
-            return pair[0] + length * momentum, momentum
+            return self.glide(kernel, pair[0], pair[1] - length * kernel.drift(pair[0]), length)
 
-        momentum = noise.normal[0] - length * drift / 2
-        end, momentum = lax.fori_loop(1, self.stages, leap, (x + length * momentum, momentum))
+        first = self.glide(kernel, x, noise.normal[0] - length * drift / 2, length)
+        end, momentum = lax.fori_loop(1, self.stages, leap, first)
         return end, momentum, length

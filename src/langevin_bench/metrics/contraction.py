@@ -15,6 +15,7 @@ from langevin_bench.metrics.curves import (
     hull,
     leave_one_out,
     seed_interval,
+    seed_stderr,
     t_quantile,
 )
 from langevin_bench.metrics.decay_model import Decay, fit_decay
@@ -98,7 +99,7 @@ def fit_contraction(
 
     # Sampling noise can favour the wrong way of adding the floor, so only an exact curve rules one out.
     powers = [other.power for other in fits if not curve.exact or other.misfit <= 2 * fit.misfit]
-    scatter = 0.0 if curve.exact else (values / means[:, None]).std(axis=1, ddof=1) / np.sqrt(values.shape[1])
+    scatter = 0.0 if curve.exact else seed_stderr(values / means[:, None])
     fits_badly = np.any(np.abs(fit.residuals) > _NOTABLE_MISFIT + 3 * scatter)
     later = min(transient // 2, transient - 3, len(k) - _LEAST_POINTS - crossed)
     intervals = [decay_interval(0, power) for power in powers]

@@ -78,6 +78,11 @@ def t_quantile(degrees: int) -> float:
     return float(stdtrit(degrees, 0.975))
 
 
+def seed_stderr(values: Floats) -> Floats:
+    """The standard error of the mean over seeds, which are the last axis."""
+    return values.std(axis=-1, ddof=1) / np.sqrt(values.shape[-1])
+
+
 def leave_one_out(errors: Floats) -> Floats:
     """The mean curve without each seed in turn: (point, seed) -> (seed, point)."""
     return np.array([np.delete(errors, seed, axis=1).mean(axis=1) for seed in range(errors.shape[1])])

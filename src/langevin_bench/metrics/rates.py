@@ -15,6 +15,7 @@ from langevin_bench.metrics.curves import (
     as_curve,
     hull,
     leave_one_out,
+    seed_stderr,
     t_quantile,
 )
 from langevin_bench.metrics.extrapolation import limiting_slope
@@ -120,7 +121,7 @@ def _leaves_the_line(
     """Whether a point that is too faint to use is still out of reach of the last, at any of these slopes."""
     seeds = curve.errors.shape[1]
     for i in (i for i in beyond if curve.left_out[i] in ("floor", "noisy")):
-        margin = blur[i] + (0 if curve.exact else 2 * t_quantile(seeds - 1) * _stderr(curve, i))
+        margin = blur[i] + (0 if curve.exact else 2 * t_quantile(seeds - 1) * seed_stderr(curve.errors[i]))
         with np.errstate(over="ignore"):
             ends = curve.errors[last].mean() * (curve.positions[i] / curve.positions[last]) ** np.array(
                 slopes
@@ -140,12 +141,8 @@ def _stops_short(curve: Curve, used: NDArray[np.intp], lost: int, order: float, 
     if curve.exact or curve.left_out[lost] not in ("floor", "noisy"):
         return note
     expected = curve.errors[used[-1]].mean() * (curve.positions[lost] / last) ** order
-    needed = max(_CLEAR_OF_NOISE * _stderr(curve, lost), _FLOOR_MULTIPLE * floors[lost])
+    needed = max(_CLEAR_OF_NOISE * float(seed_stderr(curve.errors[lost])), _FLOOR_MULTIPLE * floors[lost])
     return f"{note} It needs at least {np.ceil(max((needed / expected) ** 2, 2)):.0f} times as many samples."
-
-
-def _stderr(curve: Curve, point: int) -> float:
-    return float(curve.errors[point].std(ddof=1) / np.sqrt(curve.errors.shape[1]))
 
 
 def _per_point(values: ArrayLike | None, curve: Curve, name: str) -> Floats:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from langevin_bench.metrics.curves import Interval, hull, seed_interval, t_quantile
+from langevin_bench.metrics.curves import Interval, hull, seed_interval, seed_stderr, t_quantile
 from langevin_bench.metrics.extrapolation import ASSUMED_DECAY, UNSETTLED, Limit, limiting_slope
 from langevin_bench.metrics.samples import Floats
 
@@ -58,7 +58,7 @@ def sampled_slope(t: Floats, values: Floats, floors: Floats, unseen: float) -> S
             )
     residuals = np.abs(y - y.mean() - order * (t - t.mean()))
     relative = values / values.mean(axis=1, keepdims=True)
-    scatter = relative.std(axis=1, ddof=1).max() / np.sqrt(values.shape[1])
+    scatter = seed_stderr(relative).max()
     if not note and residuals.max() > _NOTABLE_BEND + 3 * scatter:
         note = f"Not a power law: a point is off the line by a factor of {np.exp(residuals.max()):.3g}."
         interval = hull(interval, (near_low, near_high), slope_interval(far))
@@ -80,7 +80,7 @@ def sampled_slope(t: Floats, values: Floats, floors: Floats, unseen: float) -> S
 def _extrapolated(t: Floats, y: Floats, relative: Floats) -> Limit:
     """As for an exact curve. Noise that moves a seed's whole curve up or down changes no slope."""
     seeds = relative.shape[1]
-    noise = (relative - relative.mean(axis=0)).std(axis=1, ddof=1) / np.sqrt(seeds)
+    noise = seed_stderr(relative - relative.mean(axis=0))
     return limiting_slope(t, y, t_quantile(seeds - 1) * noise)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from jax import Array, lax
 
 from langevin_bench.errors import UnsupportedError
-from langevin_bench.kernels import Algorithm, Kernel, Noise
+from langevin_bench.kernels import Algorithm, Kernel
 from langevin_bench.kernels.integrators import Leapfrog
 from langevin_bench.numerics import Side
 from langevin_bench.pytree import Pytree
@@ -86,17 +86,10 @@ class Whitened(Potential):
 class BouncingLeapfrog(Leapfrog):
     """Leapfrog steps on a `Whitened` potential that has walls."""
 
-    def flight(self, kernel: Kernel, x: Array, drift: Array, noise: Noise) -> tuple[Array, Array, Array]:
+    def glide(self, kernel: Kernel, x: Array, momentum: Array, time: Array) -> tuple[Array, Array]:
         potential = kernel.energy.smooth
         assert isinstance(potential, Whitened)
-        length = kernel.sd * (0.8 + 0.4 * noise.uniform[0].astype(x.dtype))
-
-        def leap(_: Array, pair: tuple[Array, Array]) -> tuple[Array, Array]:
-            return potential.glide(pair[0], pair[1] - length * kernel.drift(pair[0]), length)
-
-        first = potential.glide(x, noise.normal[0] - length * drift / 2, length)
-        end, momentum = lax.fori_loop(1, self.stages, leap, first)
-        return end, momentum, length
+        return potential.glide(x, momentum, time)
 
 
 def whitened(target: Target, whitening: Whitening, temperature: float = 1.0) -> Target:

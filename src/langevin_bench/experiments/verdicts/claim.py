@@ -1,6 +1,5 @@
 """A claim's config becomes a statement, and the cells that measure what it asks for."""
 
-import difflib
 import itertools
 import json
 from collections.abc import Iterator, Mapping, Sequence, Set
@@ -10,13 +9,12 @@ import pandas as pd
 
 from langevin_bench.claims import Condition, Order, Statement
 from langevin_bench.claims.grid import Grid, Layout
-from langevin_bench.claims.statement import naming
 from langevin_bench.config.budget import Budget
 from langevin_bench.config.claim import ClaimSchema
 from langevin_bench.config.claim_names import CONSTANTS
 from langevin_bench.config.compose import Config, validate
 from langevin_bench.config.study import Planner, variant
-from langevin_bench.errors import InputError, suggestion
+from langevin_bench.errors import InputError, naming, suggestion
 from langevin_bench.experiments.cell import Cell, Tables, build
 from langevin_bench.experiments.provenance import code_digest
 from langevin_bench.experiments.quantities import Quantity, quantities
@@ -179,8 +177,7 @@ def _check_formulas(claim: Claim, exact: Set[str]) -> None:
         formula = Formula(spec.expand(text))
         with naming(key):
             for name in sorted(formula.variables - known):
-                near = difflib.get_close_matches(name, sorted({*known, *spec.params}), n=1)
-                hint = f"Did you mean '{near[0]}'?" if near and name not in anywhere else _NAMES_HINT
+                hint = suggestion(name, () if name in anywhere else {*known, *spec.params}, _NAMES_HINT)
                 raise InputError(f"The formula '{text}' cannot read the name '{name}'. {hint}")
             if not formula.variables:
                 formula.number({})

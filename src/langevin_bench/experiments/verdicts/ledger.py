@@ -10,9 +10,8 @@ import pandas as pd
 
 from langevin_bench.claims import Judgement, Point, judge
 from langevin_bench.claims.comparison import Outcome
-from langevin_bench.claims.statement import naming
 from langevin_bench.config.claim import ClaimSchema
-from langevin_bench.errors import InputError
+from langevin_bench.errors import InputError, naming
 from langevin_bench.experiments.cell import Tables
 from langevin_bench.experiments.verdicts.claim import Claim
 
