@@ -1,0 +1,35 @@
+"""Sphinx's settings for the manual, which `scripts/manual` builds."""
+
+import os
+import re
+from pathlib import Path
+
+from sphinx.application import Sphinx
+
+DOCS = Path(__file__).resolve().parent
+
+project = html_title = "Langevin Bench"
+author = "The Langevin Bench contributors"
+extensions = ["myst_parser", "sphinx.ext.autodoc"]
+exclude_patterns = ["_build"]
+myst_enable_extensions = ["dollarmath", "deflist"]
+myst_heading_anchors = 3
+html_theme = "furo"
+html_show_copyright = False
+
+
+def name_files_outside_the_site(app: Sphinx, page: str, source: list[str]) -> None:
+    """A link to another file of the repository works on a git host. The site gives its path instead."""
+
+    def replace(link: re.Match[str]) -> str:
+        text, file = link[1], Path(os.path.normpath((DOCS / page).parent / link[2]))
+        if file.is_relative_to(DOCS):
+            return link[0]
+        path = file.relative_to(DOCS.parent).as_posix()
+        return text if path in text else f"{text} (`{path}`)"
+
+    source[0] = re.sub(r"(?<!!)\[([^][]+)\]\((\.\./[^)#\s]+)[^)]*\)", replace, source[0])
+
+
+def setup(app: Sphinx) -> None:
+    app.connect("source-read", name_files_outside_the_site)
