@@ -60,16 +60,28 @@ Amount = Annotated[Text, AfterValidator(_amount)]
 
 class Equals(Schema):
     value: Amount
+    """The value of the quantity: a number or a formula."""
     within: Amount
+    """The tolerance: a number or a formula."""
 
 
 class OrderSchema(Schema):
     axis: str = Field(alias="in")
+    """The axis along which the slope is taken, such as `h` or `dim`."""
     end: Literal["small", "large"] | None = None
+    """The end of the axis at which the limit is taken. Left out, it is `small` for `h`, `smoothing` and
+    `eps`, and `large` for any other.
+    """
     at_most: Amount | None = None
+    """An upper bound on the order."""
     at_least: Amount | None = None
+    """A lower bound on the order. Use it for a theorem without constants, since an error that falls faster
+    agrees with the theorem.
+    """
     equals: Amount | None = None
+    """The order itself."""
     within: Amount = "0"
+    """The tolerance. It is needed whenever the true order equals the stated one."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -80,8 +92,11 @@ class OrderSchema(Schema):
 
 class SearchSchema(Schema):
     families: Annotated[list[str], BeforeValidator(listed)] = Field(default_factory=list)
+    """Searches only these families of targets."""
     effort: Annotated[float, Field(gt=0, le=1000), NUMBER] = 1.0
+    """A factor on the number of trials."""
     seed: Annotated[int, Field(ge=0), NUMBER] = 0
+    """Another seed draws other trials."""
 
 
 def _search(value: Any) -> Any:
@@ -96,18 +111,42 @@ def _search(value: Any) -> Any:
 
 
 class ClaimSchema(RequestSchema):
+    """A claim states a bound on a quantity, with exactly one of `at_most`, `at_least`, `equals` and `order`.
+
+    What it leaves out, it asserts for all values that `requires` allows: every target, start, step size or
+    iteration.
+    """
+
     targets: Choices = Field(default_factory=list)
+    """The targets that the claim is about. Each keeps its own dimension unless `grid.dim` gives others. Left
+    out, it is about every target, in every dimension and at every scale.
+    """
     search: Annotated[SearchSchema | bool, BeforeValidator(_search)] = True
+    """Options of the search for a counter-example. `false` tests the named targets on their grid alone."""
     statement: str
+    """The claim in words."""
     source: str = ""
+    """Where it comes from."""
     label: str | None = None
+    """A short name for the ledger and its figure."""
     topic: str = "Other"
+    """The heading under which the ledger lists it."""
     quantity: QuantityChoice
+    """What is bounded: a name such as `w2`, or one with its argument such as `{renyi: 2}`."""
     at_most: Amount | None = None
+    """A formula that bounds the quantity from above."""
     at_least: Amount | None = None
+    """A formula that bounds the quantity from below."""
     equals: Annotated[Equals | None, BeforeValidator(_with_tolerance)] = None
+    """A value that the quantity takes, to within a tolerance."""
     order: Annotated[OrderSchema | None, BeforeValidator(_order_keys)] = None
+    """A statement about the limiting slope of the quantity on log axes, such as `{in: h, at_least: 1, within:
+    0.1}`. An order in an axis other than `k` is taken at stationarity.
+    """
     expect: Literal["holds", "violated", "unresolved", "vacuous", "not_applicable"] | None = None
+    """The verdict that you expect. It has no effect on the verdict, but `verify` exits with status 1 if they
+    differ.
+    """
 
     @model_validator(mode="after")
     def _check(self) -> Self:

@@ -16,6 +16,7 @@ from langevin_bench.pipeline.study import Study
 
 class ClaimsStudy(Study):
     claims: Literal["all"] | list[Choice] = "all"
+    """The names of the claims, or `all`. The `smoke` budget tests only the first and the last."""
 
     def cells(self, planner: Planner) -> Iterator[Cell]:
         configs = planner.configs("claim", self.claims)

@@ -10,12 +10,22 @@ from langevin_bench.core.errors import InputError
 
 
 class AnnealingSchema(Schema):
+    """An annealing schedule places the levels 0 = b_0 < ... < b_T = 1 between the start and the target."""
+
     label: str | None = None
+    """The name in figures and tables."""
     description: str = ""
+    """One line for `langevin-bench list`."""
     params: dict[str, FiniteFloat] = Field(default_factory=dict)
+    """Numbers that `b` reads."""
     b: str | None = None
+    """The level as a formula in u = t / T and the params. Give this or `pilot`."""
     pilot: Literal["length", "bisection"] | None = None
+    """Lets a pilot run place the levels. `length` makes them equally hard, and `bisection` halves each gap
+    until its weights are even enough, which also sets their number.
+    """
     share: float | None = Field(default=None, gt=0, lt=1)
+    """For `pilot: bisection`: the share of the effective sample size that each level must keep."""
 
     @model_validator(mode="after")
     def _check_rule(self) -> Self:

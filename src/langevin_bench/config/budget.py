@@ -19,10 +19,15 @@ class Budget(Schema):
     """A study states its sizes at the `paper` budget, and this scales them."""
 
     description: str = ""
+    """One line for `langevin-bench list`."""
     seeds: int = Field(ge=2, le=MOST_LISTED)
+    """The number of seeds."""
     chains: float = Field(gt=0, allow_inf_nan=False)
+    """A factor on every number of chains, particles or draws."""
     length: float = Field(gt=0, allow_inf_nan=False)
+    """A factor on every number of steps, and on the trials of a claim's search."""
     grid_points: int | None = Field(default=None, ge=2)
+    """The most values kept of each grid, evenly spread and with both ends. Left out, all are kept."""
 
     @property
     def seed_list(self) -> list[int]:

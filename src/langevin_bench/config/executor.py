@@ -8,9 +8,17 @@ from langevin_bench.config.compose import Schema
 
 
 class Executor(Schema):
-    """`workers` are threads or, with a `cluster`, jobs that submitit starts with `parameters`."""
+    """An executor says where the work of `study` and `verify` is done. No result depends on it."""
 
     description: str = ""
+    """One line for `langevin-bench list`."""
     cluster: Literal["local", "slurm"] | None = None
+    """`local` starts worker processes on this machine, and `slurm` a job array. Left out, the work is done in
+    this process.
+    """
     workers: int = Field(default=2, ge=1, le=1000)
+    """The number of threads or, with a `cluster`, of jobs."""
     parameters: dict[str, Any] = Field(default_factory=dict)
+    """Passed to submitit, such as `slurm_partition`, `timeout_min` or `mem_gb`. They can hold shell lines, so
+    read them before you use an executor that someone else wrote.
+    """

@@ -24,9 +24,13 @@ Grid = Annotated[list[Positive], Field(min_length=1), AfterValidator(lambda grid
 
 class StudySchema(Schema):
     kind: str
+    """The kind of study, which decides its other keys."""
     description: str = ""
+    """One line for `langevin-bench list` and the gallery."""
     targets: list[Choice] = Field(default_factory=list)
+    """Names of targets, or names with overrides, as in `{name: gaussian, condition: 3}`."""
     algorithms: Literal["all"] | list[Choice] = Field(default_factory=list)
+    """Names of algorithms, with or without overrides. `all` includes those of your config folder."""
 
 
 @dataclass(frozen=True)

@@ -56,17 +56,30 @@ class _Section(Schema):
 
 
 class PenaltySchema(_Section):
-    """A built-in `kind`, or a class in the user's file, such as `my_model.Huber`, made from `params`."""
+    """The part of U that may have kinks or walls."""
 
     kind: str = "l1"
+    """A built-in penalty, or a subclass of `Penalty` in a Python file of your config folder, such as
+    `my_model.Huber`.
+    """
     weight: Annotated[float, Field(ge=0, allow_inf_nan=False, strict=True)] | None = None
+    """The factor w in front of the penalty. A box has none, and for `piecewise_linear` it defaults to 1."""
     size: Annotated[StrictInt, Field(ge=1), WHOLE] | None = None
+    """For `group`: the number of consecutive coordinates in each block."""
     kinks: Annotated[tuple[FiniteFloat, ...], Field(min_length=1)] | None = None
+    """For `piecewise_linear`: the points at which the slope changes, in increasing order."""
     slopes: tuple[FiniteFloat, ...] | None = None
+    """For `piecewise_linear`: the slopes from left to right, one more than the kinks. The hinge has `kinks:
+    [1]` and `slopes: [-1, 0]`.
+    """
     lower: float | None = None
+    """For `box`: the lower wall of every coordinate. Give this, `upper` or both."""
     upper: float | None = None
+    """For `box`: the upper wall of every coordinate."""
     a: Annotated[FiniteFloat, Field(gt=1)] | None = None
+    """For `scad`: the slope falls to 0 at `a` times the weight. Left out, it is 3.7."""
     params: dict[str, Numbers] = Field(default_factory=dict)
+    """Further arguments for a penalty class of your own."""
 
     @property
     def is_plugin(self) -> bool:
@@ -102,35 +115,79 @@ class PenaltySchema(_Section):
 
 class FunctionSchema(_Section):
     function: str
+    """A JAX function in a Python file of your config folder, such as `my_model.potential`. It is called as
+    `potential(x, **params)` on one point.
+    """
 
 
 class StartSchema(_Section):
     mean: Numbers = 0.0
+    """The centre: one number, or one for each coordinate."""
     sd: Numbers = 1.0
+    """The standard deviation: one number, or one for each coordinate."""
 
 
 class TargetSchema(Schema):
-    """A target. Its smooth part is `smooth`, or the likelihood of `data`, or that of data to `simulate`."""
+    """A target is the law with density proportional to exp(-U), where U = smooth part + penalty.
+
+    The smooth part comes from one of three keys: `smooth`, `data` or `simulate`.
+    """
 
     label: str | None = None
+    """The name in figures and tables."""
     description: str = ""
+    """One line for `langevin-bench list`."""
     dim: Annotated[StrictInt, Field(ge=1)] | str | None = None
+    """The dimension: a whole number, or a formula in the params. With `data`, leave it out."""
     params: dict[str, Numbers] = Field(default_factory=dict)
+    """Numbers, or lists of numbers, that the formulas read. A top-level key with the name of a param sets
+    that param.
+    """
     requires: list[str] = Field(default_factory=list)
+    """Conditions on `dim` and the params, such as `[a > 0]`. A target that fails one is refused."""
     smooth: str | FunctionSchema | None = None
+    """The smooth part of U: a formula in `x`, `dim` and the params, or a Python function."""
     penalty: PenaltySchema | None = None
+    """The part of U that may have kinks or walls. `null` removes it."""
     constants: dict[str, float | str | None] = Field(default_factory=dict)
+    """What is known of the target, such as `m` and `L`: numbers, or formulas in `dim` and the params. Claims
+    and algorithms read them.
+    """
     beta: Positive = 1.0
+    """The inverse temperature: the density is proportional to exp(-beta U), penalty included. Declare the
+    constants for beta = 1, and they are rescaled. Below 1, `start.sd` is divided by sqrt(beta). A tempered
+    model of data has no evidence.
+    """
     period: Positive | str | None = None
+    """Makes every coordinate an angle on a circle of this length. Such a target takes no penalty."""
     start: StartSchema | None = None
+    """A Gaussian that covers the target, from which chains and annealing start."""
 
     data: str | None = None
+    """A table for a regression: a file, or a built-in data set such as `diabetes`. Every column but the
+    response is a predictor, standardised to mean 0 and variance 1.
+    """
     response: str | None = None
+    """The column of `data` to predict."""
     ignore: list[str] = Field(default_factory=list)
+    """Columns of `data` to leave out, such as an identifier."""
     likelihood: Literal["gaussian", "logistic", "quantile"] | None = None
+    """The model of `data`; left out, it is `gaussian`. `gaussian` is least squares on the standardised
+    response, with no intercept. `logistic` needs a response with two values, of which the larger number or
+    later word counts as 1. `quantile` is the check loss on the standardised response. The last two add an
+    intercept, which is the last coordinate and is not penalised.
+    """
     noise: Positive | None = None
+    """The scale of the errors, in units of the standardised response. With `data`, it is estimated from the
+    unpenalised fit if left out.
+    """
     quantile: Annotated[float, Field(gt=0, lt=1)] | None = None
+    """For `likelihood: quantile`: the quantile to fit. 0.5 is the median."""
     simulate: Literal["sparse", "steps"] | None = None
+    """Simulates data from a known truth, which is kept in `target.model.truth`. `sparse` is a regression,
+    with the params `rows`, `nonzero`, `seed` and optionally `block`. `steps` is a noisy step signal, with the
+    params `pieces` and `seed`.
+    """
 
     @model_validator(mode="before")
     @classmethod

@@ -133,13 +133,26 @@ class RequestSchema(Schema):
     """Where to measure. A subclass adds the `quantity`."""
 
     targets: Choices = Field(min_length=1)
+    """Names of targets, or names with overrides, as in `{name: gaussian, condition: 3}`."""
     algorithms: Literal["all"] | Choices = Field(default_factory=list)
+    """Names of algorithms, with or without overrides. `all` includes those of your config folder."""
     annealing: Choices = Field(default_factory=list)
+    """Names of annealing schedules, for the quantities that need one."""
     params: Annotated[dict[str, Text], BeforeValidator(whole_formulas)] = Field(default_factory=dict)
+    """Names for numbers or formulas. Each may read those before it."""
     requires: Annotated[list[Text], BeforeValidator(_assumptions)] = Field(default_factory=list)
+    """Conditions, as a list of formulas or joined by `and`. A point that fails one is left out."""
     settings: dict[str, Any] = Field(default_factory=dict)
+    """Options of the quantity, such as `chains`."""
     grid: Annotated[dict[str, Axis], BeforeValidator(_axes)] = Field(default_factory=dict)
+    """The values of each axis, as numbers or formulas. An axis is `h`, `k`, `dim`, `start`, one that the
+    quantity adds, or any number in a config, such as `algorithm.friction`. `k: [.inf]` is stationarity.
+    """
     start: Annotated[float | list[float] | dict[str, Any] | str | None, BeforeValidator(_start)] = None
+    """Where chains start: a number for every coordinate, a point, or `{mean: 0, sd: 2}`. Formulas are
+    allowed. A grid that leaves it out starts from N(3, 1) in each coordinate, or from N(0, 4) on a target
+    that is only radial.
+    """
 
     @model_validator(mode="after")
     def _check_grid(self) -> Self:
@@ -180,6 +193,7 @@ class MeasureSchema(RequestSchema):
     """One quantity or several, on one grid."""
 
     quantity: Annotated[list[QuantityChoice], BeforeValidator(listed), Field(min_length=1)]
+    """What to measure: a name such as `w2`, one with its argument such as `{renyi: 2}`, or a list of them."""
 
 
 class _Substitution(ast.NodeTransformer):

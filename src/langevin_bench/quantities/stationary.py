@@ -26,9 +26,13 @@ class EnsembleSizes(Schema):
     """Each chain gives `draws` draws, `spacing` apart in time k h, after a time `burn_in`."""
 
     chains: Count
+    """The number of chains for each seed."""
     burn_in: Positive
+    """The time k h before the first draw."""
     spacing: Positive
+    """The time k h between draws."""
     draws: Count
+    """The number of draws from each chain."""
 
     def scaled(self, budget: Budget) -> dict[str, float]:
         return {
@@ -63,7 +67,9 @@ class AtOneStep(Study):
     """A study that samples each of its pairs at a single step size."""
 
     step_size: Positive
+    """The step size of every algorithm."""
     ensemble: EnsembleSizes
+    """How much to sample. Lengths are in time k h, so that a small step is not mistaken for a biased one."""
 
     def cells_of(self, measure: Measure, planner: Planner, **settings: Any) -> Iterator[Cell]:
         sizes = {"seeds": planner.budget.seed_list, "ensemble": self.ensemble.scaled(planner.budget)}

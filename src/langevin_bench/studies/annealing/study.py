@@ -26,40 +26,64 @@ _REFERENCE_DRAWS = 2**16
 
 class Sizes(Schema):
     particles: Count
+    """The number of particles."""
     levels: Count
+    """The number of levels."""
     step_size: Positive
+    """The step size."""
 
 
 class Errors(Schema):
     """Each of the three lists is swept with the others held as in `around`."""
 
     target: Choice
+    """A target with a known log Z."""
     start: dict[str, float] | None = None
+    """The Gaussian to start from, as `{mean: 0, sd: 2}`."""
     algorithms: list[Choice]
+    """The moves to compare."""
     around: Sizes
+    """The values that are held while another is swept."""
     moves: Count
+    """The moves at each level."""
     particles: list[Count]
+    """The numbers of particles to sweep."""
     levels: list[Count]
+    """The numbers of levels to sweep."""
     step_sizes: Grid
+    """The step sizes to sweep."""
     runs: Count
+    """The number of runs behind each error."""
 
 
 class Modes(Schema):
     """The mass on which the first coordinate is positive, at several costs for each particle or chain."""
 
     targets: list[Choice]
+    """Targets with several modes."""
     gradient_calls: list[Count]
+    """The costs of one particle, or of one chain."""
     particles: Count
+    """The number of particles, and of chains."""
 
 
 class AnnealingStudy(Study):
     annealing: Literal["all"] | list[Choice]
+    """The schedules to compare, or `all`."""
     gradient_calls: Count
+    """The cost of one particle."""
     moves: Count
+    """The moves at each level."""
     splits: list[Count]
+    """Other numbers of moves at each level, all tried at the same cost."""
     particles: Count
+    """The number of particles."""
     errors: Errors | None = None
+    """The error of log Z against the particles, the levels and the step size."""
     modes: Modes | None = None
+    """The mass on which the first coordinate is positive, by annealing and by plain chains of the
+    same cost.
+    """
 
     def cells(self, planner: Planner) -> Iterator[Cell]:
         budget, adaptive = planner.budget, planner.config("annealing", "adaptive")

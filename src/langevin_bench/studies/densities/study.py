@@ -21,7 +21,9 @@ _BINS = 61
 
 class DensitiesStudy(AtOneStep):
     trace_steps: Count
+    """The length of the one chain whose trace is drawn."""
     trace_start: float
+    """Where that chain starts."""
 
     def cells(self, planner: Planner) -> Iterator[Cell]:
         return self.cells_of(measure, planner, trace={"steps": self.trace_steps, "start": self.trace_start})

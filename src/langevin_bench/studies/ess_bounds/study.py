@@ -25,43 +25,70 @@ class Folklore(Schema):
     """The diffusion runs for `time` at each level."""
 
     target: Choice
+    """The end of the path."""
     start: Choice
+    """The target at which the path begins."""
     levels: list[Count]
+    """The numbers of levels."""
     time: Positive
+    """The time for which the diffusion runs at each level."""
 
 
 class Growth(Schema):
     """A target that gets harder with `key`: at fixed `levels`, and at `levels_each` times its value."""
 
     target: Choice
+    """The target that gets harder."""
     key: str
+    """The key of the target that makes it harder."""
     values: list[Count]
+    """The values of that key."""
     levels: Count
+    """The number of levels that stays fixed."""
     levels_each: Count
+    """For comparison, levels in proportion to the value: so many for each unit."""
     time: Positive
+    """The time for which the diffusion runs at each level."""
     start: dict[str, float] | None = None
+    """The Gaussian to start from, as `{mean: 0, sd: 2}`."""
 
 
 class Inexactness(Schema):
     target: Choice
+    """The end of the path."""
     start: dict[str, float]
+    """The Gaussian to start from, as `{mean: 0, sd: 2}`."""
     algorithms: list[Choice]
+    """The moves to compare."""
     step_sizes: Grid
+    """The step sizes to sweep."""
     levels: Count
+    """The number of levels."""
     moves: Count
+    """The moves at each level."""
 
 
 class EssBoundsStudy(Study):
     annealing: Choice = "linear"
+    """The schedule."""
     levels: list[Count]
+    """The numbers of levels."""
     moves: Count
+    """The moves at each level."""
     step_size: Positive
+    """The step size of the moves."""
     particles: Count
+    """The number of particles in a run that measures the ESS."""
     runs: Count
+    """The number of such runs."""
     folklore: Folklore | None = None
+    """A path on which slow moves keep the ESS low, however many levels there are."""
     temperature: Growth | None = None
+    """The ESS as the inverse temperature grows."""
     dimension: Growth | None = None
+    """The ESS as the dimension grows."""
     inexactness: Inexactness | None = None
+    """The ESS against the step size, beside that of ideal moves."""
 
     def cells(self, planner: Planner) -> Iterator[Cell]:
         thin, linear = planner.budget.thin_grid, planner.config("annealing", "linear")

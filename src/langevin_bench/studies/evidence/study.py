@@ -25,6 +25,7 @@ _FINITE_VARIANCE = 0.5
 
 class EvidenceStudy(Study):
     annealing: Choice = "adaptive"
+    """The schedule. Everything else is left to the pilot runs."""
 
     def cells(self, planner: Planner) -> Iterator[Cell]:
         budget, sizes = planner.budget, {}

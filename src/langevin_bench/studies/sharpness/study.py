@@ -32,15 +32,24 @@ class ConvexClass(Schema):
     """The targets on a line whose curvature lies between `m` and `L`, and the steps to try on them."""
 
     algorithm: str
+    """The algorithm whose stationary W2 is measured."""
     m: Positive
+    """The least curvature."""
     L: Positive
+    """The largest curvature."""
     h: Grid
+    """The step sizes."""
 
 
 class SharpnessStudy(Study):
     claims: list[Choice]
+    """The claims whose least slack is sought."""
     effort: Annotated[float, Field(gt=0, le=1000), NUMBER] = 1.0
+    """A factor on the number of trials in each search."""
     against_h: ConvexClass | None = None
+    """The worst stationary W2 at each step size, over the targets on a line whose curvature lies between `m`
+    and `L`.
+    """
 
     def cells(self, planner: Planner) -> Iterator[Cell]:
         specs = {}

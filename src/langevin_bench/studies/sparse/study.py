@@ -31,19 +31,32 @@ class Recovery(Schema):
     """Each algorithm runs `chains` chains a seed from 0, at h = 1 / L_f, for each weight of the penalty."""
 
     target: Choice
+    """A simulated regression, whose true coefficients are known."""
     weights: Grid
+    """The weights of its penalty."""
     algorithms: list[Choice] = Field(default_factory=list)
+    """The proximal algorithms whose support size is followed."""
     chains: Count
+    """The number of chains for each seed."""
     steps: Count
+    """The length of each chain."""
 
 
 class SparseStudy(Study):
     """A step is one of `relative_steps`, times the posterior's least variance (and SK-ROCK's stages^2)."""
 
     recovery: Recovery | None = None
+    """How well the posterior finds the true coefficients, and how sparse the chains are. Chains start at 0,
+    with h = 1 / L_f.
+    """
     relative_steps: Grid
+    """The step sizes, as multiples of the posterior's least variance. For SK-ROCK they are also multiplied by
+    the square of its stages.
+    """
     chains: Count
+    """The number of chains for each seed."""
     gradient_calls: Count
+    """The cost of each chain."""
 
     def cells(self, planner: Planner) -> Iterator[Cell]:
         budget = planner.budget

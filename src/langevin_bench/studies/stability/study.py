@@ -17,9 +17,13 @@ from langevin_bench.targets import Target
 
 class StabilityStudy(Study):
     step_sizes: Grid
+    """The step sizes of the map."""
     starts: list[FiniteFloat] = Field(min_length=1)
+    """The starts of the map. Each is the first coordinate, and the others are 0."""
     chains: Count
+    """The number of chains for each start and seed."""
     steps: Count
+    """The length of each chain."""
 
     def cells(self, planner: Planner) -> Iterator[Cell]:
         budget = planner.budget

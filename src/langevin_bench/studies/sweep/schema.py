@@ -23,18 +23,35 @@ class Plot(Schema):
     """seaborn's words. Whatever else varies takes the next free one of hue, col, row and style."""
 
     x: str | None = None
+    """An axis, `oracle_calls`, `algorithm` or `target`. Left out, it is the axis of `fit`, or else the
+    longest.
+    """
     y: str | None = None
+    """Always the quantity, so it may be left out."""
     hue: str | None = None
+    """What colour distinguishes: an axis, `algorithm`, `target`, `annealing` or `quantity`. Nothing is
+    averaged: a variable that you leave out takes the next free one of `hue`, `col`, `row` and `style`.
+    """
     style: str | None = None
+    """What the style of line distinguishes."""
     col: str | None = None
+    """What the columns of panels distinguish."""
     row: str | None = None
+    """What the rows of panels distinguish."""
     col_wrap: Count | None = None
+    """The number of panels in a row."""
     xscale: Literal["linear", "log"] | None = None
+    """Left out, it is `log` for numbers that have an order, or are positive and span a wide range."""
     yscale: Literal["linear", "log"] | None = None
+    """The same for the y-axis. With negative numbers, `log` runs both ways from 0."""
     sharey: bool | Literal["row", "col"] | None = None
+    """Which panels share their y-axis. Left out, those of one quantity do."""
     xlabel: str | None = None
+    """The label of the x-axis, as plain text."""
     ylabel: str | None = None
+    """The label of the y-axis, as plain text."""
     prefer: Annotated[list[str], BeforeValidator(listed)] = Field(default_factory=list)
+    """With more than seven algorithms, only these and your own are drawn."""
 
     @property
     def channels(self) -> dict[str, str]:
@@ -54,8 +71,13 @@ def _fit(value: Any) -> Any:
 
 class Fit(Schema):
     along: str
+    """The axis along which each curve is fitted."""
     end: Literal["small", "large"] | None = None
+    """The end at which the order is taken. Left out, it is `small` for `h`, `smoothing` and `eps`, and
+    `large` for any other axis.
+    """
     model: Literal["power", "contraction"] = "power"
+    """`power` fits an order. `contraction` fits C (1 - c h)^k and a floor, along `k`."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -66,18 +88,26 @@ class Fit(Schema):
 
 class TargetAndAlgorithm(Schema):
     target: Choice
+    """The target of this case."""
     algorithm: Choice
+    """The algorithm of this case."""
 
 
 class Sweep(MeasureSchema):
     """One table, with its fits, bounds and figures."""
 
     pairs: list[TargetAndAlgorithm] = Field(default_factory=list)
+    """Further cases, besides every combination of `targets` and `algorithms`."""
     only: Annotated[list[str], BeforeValidator(listed)] | None = None
+    """Keeps only these of the algorithms. A part that is left with none is dropped."""
     plot: Annotated[Plot | None, BeforeValidator(_plot)] = Plot()
+    """The layout of the figure. `false` draws none."""
     figures: dict[str, Plot | None] = Field(default_factory=dict)
+    """Further figures of the same table, each a name with the keys of `plot`."""
     fit: Annotated[Fit | None, BeforeValidator(_fit)] = None
+    """The axis along which to fit each curve's order, or a section with options."""
     bounds: Choices = Field(default_factory=list)
+    """Claims to draw over the curves: their names, or their keys written in place."""
     inherited: frozenset[str] = Field(default=frozenset(), exclude=True)
     """The axes and `settings.<name>` that a part has from its study, and may have no use for."""
 
@@ -91,8 +121,14 @@ class SweepFile(Sweep):
     """A sweep, and further ones in `parts`, which take what they leave out from it."""
 
     kind: str
+    """The kind of study, which decides its other keys."""
     description: str = ""
+    """One line for `langevin-bench list` and the gallery."""
     parts: dict[str, dict[str, Any] | None] = Field(default_factory=dict)
+    """Further sweeps in the same study, each a name with its keys. A part has its own `plot`, `figures`,
+    `fit`, `bounds` and `pairs`, and takes any other key that it leaves out from the study. `null` removes a
+    part.
+    """
 
     @functools.cached_property
     def sweeps(self) -> dict[str, Sweep]:
