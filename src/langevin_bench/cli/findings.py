@@ -1,7 +1,6 @@
 """What `run`, `anneal` and `score` share: their targets, and the files and text that report their cases."""
 
 import argparse
-import importlib
 import math
 import shutil
 import sys
@@ -10,6 +9,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
+from langevin_bench.cli.drawers import Drawers
 from langevin_bench.cli.overrides import Settings, take_configs
 from langevin_bench.cli.terminal import print_table
 from langevin_bench.config.compose import Config, validate
@@ -96,6 +96,7 @@ class Findings:
     command: str
     folder: OutputFolder
     layout: CommandOutput
+    drawers: Drawers
     tables: "list[Tables]" = field(default_factory=list)
     remarks: dict[str, list[str]] = field(default_factory=dict)
 
@@ -109,7 +110,7 @@ class Findings:
         names += [f"{part}.{ending}" for part in layout.figures for ending in ("png", "pdf")]
         folder = OutputFolder(arguments.out, command)
         folder.require_free([f"{command}.csv", *(f"{command}_{name}" for name in names)])
-        return cls(command, folder, layout)
+        return cls(command, folder, layout, Drawers.start(f"langevin_bench.diagnosis.{layout.kind}_figure"))
 
     def add(self, case: "Assessment") -> None:
         from langevin_bench.diagnosis.verdict import HEADLINES
@@ -136,8 +137,10 @@ class Findings:
         from langevin_bench.pipeline.reports import Report, resolved_config
 
         tables, command, kind = join(self.tables), self.command, self.layout.kind
-        draw = importlib.import_module(f"langevin_bench.diagnosis.{kind}_figure").draw
-        files = Report(command, kind, _DIGITS).files(tables, draw, resolved_config(configs, settings))
+        report = Report(command, kind, _DIGITS)
+        files = report.table_files(tables, {})
+        files |= self.drawers.figure_files(report, files)
+        files[f"{command}_config.yaml"] = resolved_config(configs, settings)
         self.folder.publish(files | dict(more or {}))
         self.layout.print_tables(command, tables)
         for lines in self.remarks.values():

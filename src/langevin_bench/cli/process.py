@@ -1,5 +1,6 @@
 """Settings for our own processes. A library call never makes them."""
 
+import atexit
 import contextlib
 import gc
 import glob
@@ -26,6 +27,7 @@ def prepare_process() -> None:
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
     # Imports and tracing make many lasting objects, and searching them for cycles took a seventh of a run.
     gc.set_threshold(20_000)
+    atexit.register(gc.freeze)  # And so would the last search, as Python shuts down.
     _heal_compiled_code(Path(os.environ["JAX_COMPILATION_CACHE_DIR"]))
 
 

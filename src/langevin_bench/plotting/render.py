@@ -1,13 +1,14 @@
 """A study's tables become PDF and PNG files."""
 
 import io
+import itertools
 from collections.abc import Callable, Iterator, Mapping
 
 import pandas as pd
 from matplotlib.figure import Figure
 
 from langevin_bench.plotting.labels import printable
-from langevin_bench.plotting.style import paper_style
+from langevin_bench.plotting.style import panels, paper_style
 
 Tables = Mapping[str, pd.DataFrame]
 Figures = Iterator[tuple[str, Figure]]
@@ -31,3 +32,19 @@ def render(draw: Draw, tables: Tables) -> Iterator[tuple[str, str, bytes]]:
             figure.savefig(content := io.BytesIO(), format=ending, metadata=metadata)
             figure.set_layout_engine("none")  # The second format reuses the layout of the first.
             yield name, ending, content.getvalue()
+
+
+def every_nth(draw: Draw, first: int, step: int) -> Draw:
+    """One of `step` shares of the figures."""
+    return lambda tables: itertools.islice(draw(tables), first, None, step)
+
+
+def warm_up() -> None:
+    """Load what Matplotlib loads only for its first figure: both writers, the fonts and the TeX parser."""
+
+    def draw(tables: Tables) -> Figures:
+        figure, axes = panels(1, 1, 0.5, 1)
+        axes[0, 0].set(xticks=[], yticks=[], title="$0$")
+        yield "", figure
+
+    list(render(draw, {"": pd.DataFrame()}))
