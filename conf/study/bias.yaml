@@ -11,7 +11,7 @@ grid:
 fit: h
 plot: {x: h, hue: algorithm, col: target, prefer: [ula, leimkuhler_matthews, tamed_sgula, tsula_smooth]}
 figures:
-  algorithms: {x: h, hue: target, col: algorithm, col_wrap: 4}
+  algorithms: {x: h, hue: target, col: algorithm}
 parts:
   taming:
     only: [tamed_sgula]

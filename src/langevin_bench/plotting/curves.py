@@ -1,8 +1,7 @@
 """One curve of measurements. Its marks show whether each number is the quantity, or only a bound on it."""
 
 import math
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,21 +9,12 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.path import Path
 from matplotlib.transforms import ScaledTranslation
-from scipy.optimize import isotonic_regression
 
 from langevin_bench.plotting import style
 from langevin_bench.plotting.scores import mark_failures
 
 _MOST_MARKERS = 14
 _SURVIVAL = "conditional on survival"
-
-
-class CurveLabel(NamedTuple):
-    """A text for the curve that ends at the height y, which is NaN if none of it shows."""
-
-    text: str
-    y: float
-    look: dict[str, Any]
 
 
 def shown_as(rows: pd.DataFrame, log: bool) -> pd.Series:
@@ -124,18 +114,3 @@ def _arrow(direction: int) -> Path:
 
 def _key(axes: Axes, label: str, **look: Any) -> None:
     axes.plot([], [], label=label, **style.KEY | look)
-
-
-def label_curves(axes: Axes, labels: Sequence[CurveLabel], height: float) -> None:
-    """Write each text beside the axes, as near its curve's end as the others allow. `height` is in inches."""
-    low, high = axes.yaxis.get_transform().transform(axes.get_ylim())
-    ends = [(axes.yaxis.get_transform().transform([label.y])[0] - low) / (high - low) for label in labels]
-    ordered = sorted(zip(np.nan_to_num(ends).clip(0, 1), labels, strict=True), key=lambda pair: pair[0])
-    sizes = np.array([(0.135 * label.text.count("\n") + 0.155) / height for _, label in ordered])
-    # Less the room that the texts below it take, the places must merely rise: an isotonic regression.
-    room = np.cumsum(sizes) - sizes / 2
-    places = isotonic_regression(np.array([end for end, _ in ordered]) - room).x
-    for place, (end, label) in zip(places.clip(0, max(1.04 - sizes.sum(), 0)) + room, ordered, strict=True):
-        leader = Line2D([0.975, 1.015, 1.05], [end, place, place], color=label.look["color"], linewidth=0.6)
-        axes.add_artist(leader).set(transform=axes.transAxes, clip_on=False, visible=not math.isnan(label.y))
-        axes.annotate(label.text, (1.05, place), (2, 0), "axes fraction", "offset points", va="center")

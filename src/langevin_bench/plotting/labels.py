@@ -10,6 +10,8 @@ from langevin_bench.io.tables import map_text
 
 _LONGEST_ALGORITHM = 26
 _CONTROL = " (control)"
+_AT_A_PAUSE = re.compile(r"(?<=[,.]) | (?=and )")
+_OUTSIDE_MATHS = r"(?=[^$]*(?:\$[^$]*\$[^$]*)*$)"
 
 
 def printable(tables: Mapping[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
@@ -48,6 +50,21 @@ def _cut_algorithms(tables: Mapping[str, pd.DataFrame]) -> list[tuple[str, str]]
 def as_text(text: str) -> str:
     """Matplotlib reads $...$ as mathematics, and leaves a label that starts with _ out of a legend."""
     return ("\N{ZERO WIDTH SPACE}" if text.startswith("_") else "") + text.replace("$", r"\$")
+
+
+def wrapped(text: str, room: int, breaks: re.Pattern[str] = _AT_A_PAUSE) -> str:
+    """In lines of about `room` printed characters. By default it breaks after a comma, and before "and"."""
+    lines: list[str] = []
+    for piece in re.split(f"(?:{breaks.pattern}){_OUTSIDE_MATHS}", text):
+        if lines and printed_length(f"{lines[-1]} {piece}") <= room:
+            lines[-1] += f" {piece}"
+        else:
+            lines.append(piece)
+    return "\n".join(lines)
+
+
+def printed_length(text: str) -> int:
+    return len(re.sub(r"\\[a-z]+|[${}]", "", text))
 
 
 def _in_notation(target: str) -> str:

@@ -15,6 +15,7 @@ from matplotlib.rcsetup import cycler
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
 ONE_COLUMN, TWO_COLUMNS, PAGE_HEIGHT = 3.4, 7.0, 9.0
+ONE_COLUMN_WITH_NAMES = 4.8
 
 # Okabe and Ito's palette, without its yellow.
 BLUE, ORANGE, GREEN, RED, PURPLE, SKY, BLACK = PALETTE = (

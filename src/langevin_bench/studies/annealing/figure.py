@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 
 from langevin_bench.plotting import style
 from langevin_bench.plotting.algorithms import looks
+from langevin_bench.plotting.direct_labels import name_curves
 from langevin_bench.plotting.render import Figures, Tables
 
 _ESS = "Weight ESS / $N$"
@@ -71,13 +72,13 @@ def _schedules(table: pd.DataFrame, shapes: pd.DataFrame) -> Figure:
 
 
 def _split(table: pd.DataFrame) -> Figure:
-    figure, ((axes,),) = style.panels(1, 1, 2.3, style.ONE_COLUMN)
+    figure, ((axes,),) = style.panels(1, 1, 2.1, style.ONE_COLUMN_WITH_NAMES)
     for index, (title, rows) in enumerate(_cases(table)):
         _points(axes, rows, "moves", "ess_fraction", label=title, **style.series(index))
     total = (table.levels * table.moves).max()
     axes.set(xscale="log", ylim=(0, 1), ylabel=_ESS, xlabel=f"Moves a level $L$, with $TL$ = {total:,}")
     style.tick_at(axes, table.moves.unique())
-    style.legend_above(figure, 2)
+    name_curves([axes], 2.1)
     return figure
 
 
@@ -91,8 +92,8 @@ def _over_axes(table: pd.DataFrame, measured: str, exact: str) -> Figure:
             suffix, changes = _WEIGHTS[first.weights]
             look = known[first.algorithm] | {"linestyle": "-" if curve[exact].notna().any() else ""} | changes
             axes.plot(curve[axis], curve[exact], **look | {"marker": ""})
-            _points(axes, curve, str(axis), measured, elinewidth=0.7, **look | {"linestyle": ""})
-            axes.plot([], [], label=first.algorithm_label + suffix, **look)
+            marks = look | {"linestyle": "", "label": first.algorithm_label + suffix}
+            _points(axes, curve, str(axis), measured, elinewidth=0.7, **marks)
         axes.set(xscale="log", xlabel=_AXES[str(axis)], yscale="log" if measured == "error" else "linear")
         if measured == "error":
             style.decimal_ticks(axes)
@@ -101,7 +102,7 @@ def _over_axes(table: pd.DataFrame, measured: str, exact: str) -> Figure:
     subject = r"RMS error of $\log Z$" if measured == "error" else r"Mean of $\hat{Z} / Z$"
     panels[0].set_ylabel(f"{subject}: lines predicted")
     figure.supxlabel(f"On {', '.join(table.target_label.unique())}")
-    style.legend_above(figure, 3)
+    name_curves(panels, 2.2)
     return figure
 
 
@@ -120,7 +121,7 @@ def _modes(table: pd.DataFrame) -> Figure:
                 **style.series(index),
             )
         axes.set(xscale="log", title=title, ylabel="Mass on $x_1 > 0$")
-        axes.set_xlabel("Gradient calls for each particle or chain")
+        axes.set_xlabel("Gradient calls a particle or chain")
         style.tick_at(axes, rows.gradient_calls.unique())
-    style.legend_above(figure, 3)
+        name_curves([axes], 2)
     return figure

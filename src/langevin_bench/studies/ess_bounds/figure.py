@@ -9,13 +9,14 @@ from matplotlib.figure import Figure
 
 from langevin_bench.plotting import style
 from langevin_bench.plotting.algorithms import looks
+from langevin_bench.plotting.direct_labels import name_curves
 from langevin_bench.plotting.render import Figures, Tables
 
 _ESS = "Weight ESS / $N$"
 _BOUNDS = {
     "no_worse": ("Bound: one level", style.GREY, (1, 1.5)),
     "range": ("Bound: range", style.PURPLE, (6, 2, 1, 2)),
-    "perfect": (r"Bound: perfect moves, $\exp(-\Sigma_t B_t^2)$", style.RED, (2, 1)),
+    "perfect": ("Bound: perfect moves", style.RED, (2, 1)),
     "smoothing": ("Bound: smoothing", style.SKY, (7, 2)),
     "mixing": ("Bound: mixing", style.ORANGE, (4, 2)),
 }
@@ -41,7 +42,7 @@ def draw(tables: Tables) -> Figures:
 
 def _over_bounds(rows: pd.DataFrame, limits: pd.DataFrame) -> Figure:
     cases = list(rows.groupby(["target", "algorithm"], sort=False))
-    figure, panels = style.wrapped_panels(len(cases), 2, 2.7, sharey=True)
+    figure, panels = style.wrapped_panels(len(cases), 2, 2.4, sharey=True)
     known = looks(set(rows.algorithm) - set(_IDEAL))
     for axes, ((target, algorithm), curve) in zip(panels, cases, strict=True):
         own = limits[(limits.target == target) & (limits.algorithm == algorithm)]
@@ -56,7 +57,7 @@ def _over_bounds(rows: pd.DataFrame, limits: pd.DataFrame) -> Figure:
         axes.set(xscale="log", ylim=(0, 1.03), xlabel="Levels $T$", ylabel=_ESS)
         axes.set_title(f"{first.target_label}: {first.algorithm_label}")
         style.tick_at(axes, curve.levels)
-    style.legend_above(figure, 3)
+        name_curves([axes], 2.2)
     return figure
 
 
@@ -68,7 +69,7 @@ def _measured(axes: Axes, curve: pd.DataFrame, x: str, label: str, **look: Any) 
 
 
 def _folklore(rows: pd.DataFrame, limits: pd.DataFrame) -> Figure:
-    figure, ((axes,),) = style.panels(1, 1, 2.5, style.ONE_COLUMN)
+    figure, ((axes,),) = style.panels(1, 1, 2.3, style.ONE_COLUMN_WITH_NAMES)
     if len(bound := limits[(limits.bound == "folklore") & (limits.algorithm == "diffusion")]):
         axes.plot(bound.levels, bound.log_r, "--", color=style.RED, label=r"Folklore bound, $\Sigma_t B_t^2$")
     for name, curve in rows.groupby("algorithm", sort=False):
@@ -77,7 +78,7 @@ def _folklore(rows: pd.DataFrame, limits: pd.DataFrame) -> Figure:
     axes.set(xscale="log", yscale="log", xlabel="Levels $T$", title=rows.target_label.iloc[0])
     axes.set_ylabel(r"$\log R$, the loss in log ESS")
     style.tick_at(axes, rows.levels.unique())
-    style.legend_above(figure, 2)
+    name_curves([axes], 2.1)
     return figure
 
 
@@ -93,13 +94,13 @@ def _scaling(sweeps: dict[str, pd.DataFrame]) -> Figure:
         title = rows.target_label.iloc[0].partition(",")[0]
         axes.set(xscale="log", ylim=(-0.03, 1.03), xlabel=f"{words} ${symbol}$", title=title)
         style.tick_at(axes, np.unique(rows.value))
-        axes.legend(loc="lower left")
+        name_curves([axes], 2)
     panels[0].set_ylabel(f"{_ESS}, exact")
     return figure
 
 
 def _inexactness(rows: pd.DataFrame) -> Figure:
-    figure, ((axes,),) = style.panels(1, 1, 2.5, style.ONE_COLUMN)
+    figure, ((axes,),) = style.panels(1, 1, 2.3, style.ONE_COLUMN_WITH_NAMES)
     known = looks(set(rows.algorithm) - set(_IDEAL))
     for name, curve in rows.groupby("algorithm", sort=False):
         label = curve.algorithm_label.iloc[0]
@@ -112,5 +113,5 @@ def _inexactness(rows: pd.DataFrame) -> Figure:
     first = rows.iloc[0]
     axes.set(xscale="log", ylim=(-0.03, 1.03), ylabel=f"{_ESS}: lines exact", title=first.target_label)
     axes.set_xlabel(f"Step size $h$, with $T$ = {first.levels} and $L$ = {first.moves}")
-    style.legend_above(figure, 2)
+    name_curves([axes], 2.1)
     return figure

@@ -7,6 +7,7 @@ from matplotlib.figure import Figure
 
 from langevin_bench.io.notation import typeset
 from langevin_bench.plotting import style
+from langevin_bench.plotting.direct_labels import name_curves
 from langevin_bench.plotting.render import Figures, Tables
 
 _WORST = {"color": style.RED, "marker": "o", "label": "Worst case found"}
@@ -40,7 +41,7 @@ def _slacks(table: pd.DataFrame) -> Figure:
 
 
 def _against_h(tables: Tables) -> Figure:
-    figure, ((errors, ratios, shape),) = style.panels(1, 3, 2.3, width_ratios=[1.4, 1, 1])
+    figure, ((errors, ratios, shape),) = style.panels(1, 3, 2.4, width_ratios=[1.3, 1, 0.9])
     worst = tables["worst"]
     for index, (label, rows) in enumerate(tables["bounds"].groupby("label", sort=False)):
         look = {"color": _BOUND_COLOURS[index % 5], "linestyle": _DASHES[index % 4]}
@@ -54,11 +55,11 @@ def _against_h(tables: Tables) -> Figure:
     for axes in (errors, ratios):
         style.tick_at(axes, worst.h[:: 2 if len(worst) > 3 else 1])
     _draw_potential(shape, tables["potentials"], worst.h[(worst.value / worst.gaussian).idxmax()])
-    style.legend_above(figure, 3)
+    name_curves([errors], 2.2)
     return figure
 
 
 def _draw_potential(axes: Axes, potentials: pd.DataFrame, h: float) -> None:
     section = potentials[potentials.h == h]
     axes.plot(section.position, section.value, color=style.RED)
-    axes.set(xlabel="$x$", ylabel="$U$", title=f"Worst case at $h$ = {h:g}")
+    axes.set(xlabel="$x$", ylabel="$U$", title=f"Worst case,\n$h$ = {h:g}")

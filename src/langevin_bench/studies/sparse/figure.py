@@ -7,6 +7,7 @@ from matplotlib.figure import Figure
 
 from langevin_bench.plotting import style
 from langevin_bench.plotting.algorithms import in_families, looks
+from langevin_bench.plotting.direct_labels import name_curves
 from langevin_bench.plotting.render import Figures, Tables
 
 _COUNTS = {
@@ -46,7 +47,9 @@ def _errors(table: pd.DataFrame) -> Figure:
         axes.set_ylim(bottom=foot)
     figure.supxlabel("Gradient calls of each chain, at the grid's best step size for that number")
     figure.supylabel("Error of means and sds, in sd")
-    style.legend_above(figure, 5)
+    for first in range(0, len(panels), 3):
+        name_curves(panels[first : first + 3], 2)
+    style.legend_above(figure)
     return figure
 
 
@@ -69,7 +72,7 @@ def _recovery(counts: pd.DataFrame, intervals: pd.DataFrame, chains: pd.DataFram
         xscale="log", xlabel="Weight of the penalty", ylabel=f"Count; {counts.true_size.max()} are non-zero"
     )
     style.tick_at(axes, counts.weight)
-    axes.legend(loc="center left", bbox_to_anchor=(1, 0.5))
+    name_curves([axes], 1.5)
     note = f"Every result is from the {counts.reference.iloc[0].replace('gibbs', 'Gibbs')} reference."
     if chains is not None and len(unmixed := chains[~chains.mixed]):
         weights = " or ".join(f"{weight:g}" for weight in unmixed.weight.unique())
@@ -100,7 +103,7 @@ def _support(table: pd.DataFrame, chains: pd.DataFrame) -> Figure:
     for index, (weight, rows) in enumerate(first.groupby("weight")):
         # The lightest weights coincide, so their markers take turns.
         line = style.graded(index, first.weight.nunique()) | {"markevery": (index % 4, 4)}
-        along.plot(rows.iteration, rows.support, label=f"Weight {weight:g}", **line)
+        along.plot(rows.iteration, rows.support, label=f"$w$ = {weight:g}", **line)
     along.set(xscale="log", xlabel="Iteration $k$", ylabel=f"Support size, of $d$ = {first.dim.iloc[0]}")
     along.set(title=f"{first.algorithm_label.iloc[0]}, $h = 1/L_f$", ylim=(0, None))
     known = looks(chains.algorithm)
@@ -115,11 +118,12 @@ def _support(table: pd.DataFrame, chains: pd.DataFrame) -> Figure:
             )
     if not chains.mixed.all():
         spread.plot([], [], marker="o", markerfacecolor="white", label="Not mixed", **style.KEY)
-    saved.set(xscale="log", yscale="log", xlabel="Weight", title="Work that tracking could save")
+    saved.set(xscale="log", yscale="log", xlabel="Weight $w$", title="Work that could be saved")
     saved.set_ylabel(r"1 $-$ mean support size / $d$")
     spread.axhline(1, color=style.GREY, linewidth=0.6, zorder=0)
-    spread.set(xscale="log", yscale="log", xlabel="Weight", title="The chain's spread")
+    spread.set(xscale="log", yscale="log", xlabel="Weight $w$", title="The chain's spread")
     style.decimal_ticks(spread)
     spread.set_ylabel("Median of sd / reference sd")
-    style.legend_above(figure, 4)
+    name_curves([along], 2)
+    style.legend_above(figure)
     return figure

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 
 from langevin_bench.io.notation import typeset
 from langevin_bench.plotting import style
+from langevin_bench.plotting.direct_labels import CurveLabel
 from langevin_bench.plotting.symbols import formula_tex
 from langevin_bench.studies.sweep.channels import Level
 from langevin_bench.studies.sweep.view import Facet, View
@@ -17,10 +18,11 @@ _DASHES = ((0, (3, 1.5)), (0, (1, 1)), (0, (4, 1, 1, 1)), (0, (4, 1, 1, 1, 1, 1)
 _PREFIXES = {"at_most": "Upper bound: ", "at_least": "Lower bound: ", "equals": ""}
 
 
-def draw_bounds(axes: Axes, view: View, facet: Facet) -> None:
+def draw_bounds(axes: Axes, view: View, facet: Facet, direct: bool) -> list[CurveLabel]:
     """A bound that is the same for every curve is drawn once; otherwise it takes each curve's colour."""
     if view.bounds is None:
-        return
+        return []
+    labels = []
     taken = {view.hue.look(hue)["color"] for hue in view.hue.levels}
     colours = [colour for colour in _COLOURS if colour not in taken] or [style.GREY]
     for index, (_, whole) in enumerate(view.bounds.groupby(["claim", "relation"], sort=False)):
@@ -31,13 +33,19 @@ def draw_bounds(axes: Axes, view: View, facet: Facet) -> None:
         look: dict[str, Any] = {"linestyle": _DASHES[index % len(_DASHES)], "linewidth": 1}
         if all(len(rows) == 1 for _, rows in lines):
             look = {"linestyle": "", "marker": "<", "markersize": 5}
-        axes.plot([], [], color=colour, label=_PREFIXES[first.relation] + _label(first), gid="key", **look)
+        name = _PREFIXES[first.relation] + _label(first)
+        if direct:
+            end = np.median([rows.bound.iloc[-1] for _, rows in lines])
+            labels.append(CurveLabel(name, float(end), look | {"color": colour}))
+        else:
+            axes.plot([], [], color=colour, label=name, gid="key", **look)
         for hue, rows in lines:
             own = view.hue.look(hue)["color"] if several else colour
             axes.plot(rows.place, rows.bound, color=own, zorder=1.5, **look)
             if rows.within.any():
                 low, high = rows.bound - rows.within, rows.bound + rows.within
                 axes.fill_between(rows.place, low, high, color=own, alpha=0.3, linewidth=0)
+    return labels
 
 
 def _label(bound: pd.Series) -> str:

@@ -9,19 +9,21 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from langevin_bench.plotting import style
-from langevin_bench.plotting.curves import CurveLabel, label_curves
+from langevin_bench.plotting.direct_labels import CurveLabel, label_row, room_needed
+from langevin_bench.plotting.labels import wrapped
 from langevin_bench.plotting.render import Figures, Tables
 from langevin_bench.plotting.scores import emptiest_corner, key_legend
 from langevin_bench.plotting.symbols import axis_symbol
 from langevin_bench.studies.sweep.channels import MOST_CURVES, assign, preferred
 from langevin_bench.studies.sweep.panel import draw_panel
 from langevin_bench.studies.sweep.schema import SweepFile, table_name
-from langevin_bench.studies.sweep.titles import panel_title, wrapped, x_title
+from langevin_bench.studies.sweep.titles import panel_title, x_title
 from langevin_bench.studies.sweep.view import Facet, View
 from langevin_bench.studies.sweep.y_axis import finish_y, set_y_scale, within_reach, y_title
 
 _MOST_COLUMNS = 4
-_MOST_ROWS = 6
+_MOST_COLUMNS_OF_ORDERS = 2
+_MOST_ROWS = 8
 
 
 def draw(tables: Tables, study: SweepFile) -> Figures:
@@ -37,20 +39,37 @@ def draw(tables: Tables, study: SweepFile) -> Figures:
 
 def _pages(view: View) -> Iterator[Figure]:
     facets, columns = view.facets, len(view.col.levels)
-    if view.plot.col_wrap or columns > _MOST_COLUMNS:
+    most = _MOST_COLUMNS_OF_ORDERS if _has_findings(view) and not view.row.variables else _MOST_COLUMNS
+    zeros: list[Facet] = []
+    if view.plot.col_wrap or columns > most:
         facets = [facet for facet in facets if len(view.in_facet(view.table, facet))]
-        columns = min(view.plot.col_wrap or _MOST_COLUMNS, columns)
-    for first in range(0, len(facets), columns * _MOST_ROWS):
-        yield _page(view, facets[first : first + columns * _MOST_ROWS], columns)
+        zeros = [facet for facet in facets if _is_all_zero(view.in_facet(view.table, facet))]
+        zeros = zeros if len(zeros) < len(facets) else []
+        facets = [facet for facet in facets if facet not in zeros]
+        columns = min(view.plot.col_wrap or most, columns)
+    pages = math.ceil(len(facets) / (columns * _MOST_ROWS))
+    each = columns * math.ceil(len(facets) / (columns * pages))
+    for first in range(0, len(facets), each):
+        yield _page(view, facets[first : first + each], columns, zeros if first == 0 else [])
 
 
-def _page(view: View, facets: Sequence[Facet], columns: int) -> Figure:
+def _has_findings(view: View) -> bool:
+    """Whether each panel has several curves with a fitted number, which take room beside it."""
+    return view.is_fitted and len(view.curves) > 1
+
+
+def _is_all_zero(rows: pd.DataFrame) -> bool:
+    return bool(((rows.low == 0) & (rows.high == 0)).all())
+
+
+def _page(view: View, facets: Sequence[Facet], columns: int, zeros: Sequence[Facet]) -> Figure:
     rows, curves = math.ceil(len(facets) / columns), len(view.curves)
-    direct = view.is_fitted and columns <= 2 and 1 < curves <= MOST_CURVES + 2
-    height = min((2.6, 2.6, 2.1, 1.7)[min(columns, 4) - 1], (style.PAGE_HEIGHT - 0.8) / rows)
-    height = max(height, 0.28 * curves + 0.6) if direct else height
-    width = style.TWO_COLUMNS if columns > 1 else style.ONE_COLUMN + 1.3 * direct
-    figure, grid = style.panels(rows, columns, height, width)
+    direct = view.x_axis.is_numeric and curves <= MOST_CURVES + 2
+    direct &= columns <= _MOST_COLUMNS_OF_ORDERS or not _has_findings(view)
+    height = min(
+        (2.6, 2.6 if rows == 1 else 2.1, 2.1, 1.7)[min(columns, 4) - 1], (style.PAGE_HEIGHT - 0.8) / rows
+    )
+    figure, grid = style.panels(rows, columns)
     for axes in grid.flat[len(facets) :]:
         axes.remove()
     panels = dict(zip(facets, grid.flat, strict=False))
@@ -59,21 +78,30 @@ def _page(view: View, facets: Sequence[Facet], columns: int) -> Figure:
     for group in groups:
         sharing = {facet: panels[facet] for facet in group}
         labels |= _draw_sharing_y(figure, view, sharing, direct, one_title=len(groups) == 1 and rows > 2)
-    common, titles = _titles(
-        view, panels, columns, room=(104 - 34 * direct) // columns if columns > 1 else 46
-    )
+    beside = {facet: [label for label in own if label.name] for facet, own in labels.items()}
+    margins = columns if direct and _has_findings(view) else any(beside.values())
+    common, titles = _titles(view, panels, columns, (104 - 17 * margins) // columns if columns > 1 else 46)
     for place, (facet, axes) in enumerate(panels.items()):
+        nameless = [label for label in labels[facet] if not label.name]
         if curves == 1:
-            titles[place] = [*titles[place], *(label.text for label in labels[facet])]
-        elif labels[facet] and direct:
-            label_curves(axes, labels[facet], height - 0.31 - 0.14 * max(map(len, titles), default=1))
-        elif labels[facet]:
-            key_legend(axes, [(label.look, label.text) for label in labels[facet]], loc=emptiest_corner(axes))
+            titles[place] = [*titles[place], *(label.text for label in nameless)]
+        elif nameless:
+            key_legend(axes, [(label.sample, label.text) for label in nameless], loc=emptiest_corner(axes))
         axes.set_title("\n".join(titles[place]))
         axes.tick_params(labelbottom=place + columns >= len(facets))
+    around = 0.2 + 0.14 * max(sum(line.count("\n") + 1 for line in lines) for lines in titles)
+    height = max(height, max(map(room_needed, beside.values())) + around)
+    width = style.TWO_COLUMNS if columns > 1 else style.ONE_COLUMN_WITH_NAMES if margins else style.ONE_COLUMN
+    figure.set_size_inches(width, rows * height + 0.5)
+    for first in range(0, len(facets), columns):
+        row = facets[first : first + columns]
+        label_row([panels[facet] for facet in row], [beside[facet] for facet in row], height - around - 0.1)
     title = (f"{common}. " if common else "") + x_title(view)
     if view.shows_orders and not direct and curves > 1:
         title += f". The numbers are orders in {axis_symbol(view.x)}"
+    if zeros:
+        names = (", ".join(filter(None, (view.row.text(row), view.col.text(col)))) for row, col in zeros)
+        title += f". Exactly 0, and not drawn: {', '.join(names)}"
     if columns > 1:
         figure.supxlabel(wrapped(title, 110))
     else:

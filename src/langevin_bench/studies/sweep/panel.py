@@ -8,7 +8,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from langevin_bench.plotting import style
-from langevin_bench.plotting.curves import CurveLabel, draw_curve
+from langevin_bench.plotting.curves import draw_curve
+from langevin_bench.plotting.direct_labels import CurveLabel
 from langevin_bench.plotting.scores import doubt_mark
 from langevin_bench.studies.sweep.bounds import draw_bounds
 from langevin_bench.studies.sweep.view import Curve, Facet, View
@@ -38,10 +39,9 @@ def draw_panel(axes: Axes, view: View, rows: pd.DataFrame, facet: Facet, direct:
             _legend_entries(axes, view, curve, look)
         names = dict.fromkeys(filter(None, (view.hue.text(curve[0]), view.style.text(curve[1]))))
         found = _finding(axes, view, own, facet, curve, in_words=direct or len(view.curves) == 1)
-        if text := "\n".join(filter(None, (", ".join(names) if direct else "", found))):
-            labels.append(CurveLabel(text, end, {key: look[key] for key in ("color", "marker")}))
-    draw_bounds(axes, view, facet)
-    return labels
+        if (label := CurveLabel(", ".join(names) if direct else "", end, look, found)).text:
+            labels.append(label)
+    return labels + draw_bounds(axes, view, facet, direct)
 
 
 def _look(view: View, place: int) -> dict[str, Any]:

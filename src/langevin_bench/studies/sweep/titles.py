@@ -1,9 +1,8 @@
 """The words that say where a sweep's curves were measured: above each panel, and under the x-axis."""
 
-import re
 import textwrap
 
-from langevin_bench.plotting.labels import as_text
+from langevin_bench.plotting.labels import as_text, printed_length
 from langevin_bench.plotting.symbols import axis_title
 from langevin_bench.quantities.schema import CONFIG_GROUPS
 from langevin_bench.studies.sweep.channels import describe, key_column, variables_of
@@ -17,7 +16,7 @@ def panel_title(view: View, facet: Facet, room: int) -> list[str]:
     configs = [describe(rows, group, view.table) for group in groups if rows[group].notna().all()]
     if groups[:1] == ["algorithm"] and len(configs) > 1:
         configs[0] += " on"
-    lines = [" ".join(configs)] if _printed_length(" ".join(configs)) <= room else configs
+    lines = [" ".join(configs)] if printed_length(" ".join(configs)) <= room else configs
     lines = [line if "$" in line else textwrap.fill(line, room) for line in lines]
     # The y-axis names the quantity, unless the panels share one axis among several.
     silent = (*CONFIG_GROUPS, *(["quantity"] if view.plot.sharey in (None, False) else []))
@@ -39,18 +38,3 @@ def x_title(view: View) -> str:
     if not fixed:
         return title
     return f"{title}, at {' and '.join(filter(None, (', '.join(fixed[:-1]), fixed[-1])))}"
-
-
-def wrapped(title: str, room: int) -> str:
-    """In lines of about `room` printed characters. It breaks after a comma, and before "and"."""
-    lines: list[str] = []
-    for piece in re.split(r"(?:(?<=[,.]) | (?=and ))(?=[^$]*(?:\$[^$]*\$[^$]*)*$)", title):
-        if lines and _printed_length(f"{lines[-1]} {piece}") <= room:
-            lines[-1] += f" {piece}"
-        else:
-            lines.append(piece)
-    return "\n".join(lines)
-
-
-def _printed_length(text: str) -> int:
-    return len(re.sub(r"\\[a-z]+|[${}]", "", text))
