@@ -1,5 +1,12 @@
 # What the `gallery` stage writes: the captions of paper_figures/README.md, and the numbers of `dvc metrics show`.
 # A caption takes its numbers from `metrics`. `table` is the figure's CSV, where that has another name. A name may end in *.
+findings:  # the figures that lead the page, each under what it shows
+  bias/bias: Taming must shrink with the step, or the chain samples the wrong law
+  leaderboard/leaderboard: Which sampler to use for which difficulty
+  claims/claims_page_2: The theorems survive a search for counter-examples, and much of the folklore does not
+  sharpness/sharpness: ULA's worst target is not a Gaussian, and the published bounds are far above it
+  dimension/dimension: Taming by the norm is stable in high dimension, but not accurate
+  annealing/annealing_bias: Annealing with unadjusted moves needs backward weights
 figures:
   densities:
     caption: >-
@@ -25,7 +32,7 @@ figures:
     caption: >-
       The same for every algorithm that runs on these targets. Leimkuhler-Matthews has order {leimkuhler_matthews_order} on the smooth well, and
       between {leimkuhler_matthews_kinked_low} and {leimkuhler_matthews_kinked_high} with a kink. A Metropolis chain's bias is
-      exactly 0. Without an exact law, sampling only bounds the bias, and shows no order.
+      exactly 0, so it has no panel. Without an exact law, sampling only bounds the bias, and shows no order.
   bias_taming:
     caption: >-
       The bias against the constant c in 1 + c h |g|. It changes little for a moderate c, and grows with strong taming. With
@@ -72,7 +79,8 @@ figures:
   claims_page_2:
     table: claims
     caption: >-
-      The ledger, continued. A claim whose deciding point is in the shaded part has a counter-example.
+      The second page of the ledger, with ULA, taming and the folklore. Of all the claims, {claims_that_hold} hold and
+      {claims_violated} are violated. A claim whose deciding point is in the shaded part has a counter-example.
   claims_counterexample_*:
     table: claims_counterexamples
     caption: The simplest counter-example to one claim. Its config is in `outputs/claims/counterexamples/`.

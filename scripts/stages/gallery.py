@@ -6,7 +6,7 @@ Captions hold no measured number of their own. A `{name}` in one is filled from 
 import json
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
@@ -39,8 +39,18 @@ def headline(table: str, column: str, where: str | None = None, take: str = "ite
     return None if math.isnan(value) else float(f"{value:.4g}")
 
 
+def figure_entry(figure: Path, captions: dict[str, Any], numbers: dict[str, str]) -> Iterator[str]:
+    study = figure.parent.name
+    entry = next((entry for name, entry in captions.items() if fnmatch(figure.stem, name)), {})
+    table = Path("..", OUTPUTS, study, f"{entry.get('table', figure.stem)}.csv")
+    table = table if (FIGURES / table).exists() else table.parent
+    yield f"![{markdown_text(figure.stem)}]({study}/{figure.name})"
+    links = f"[PDF]({study}/{figure.stem}.pdf), [table]({table.as_posix()})"
+    yield f"{entry.get('caption', '').format_map(numbers)} ({links})".strip()
+
+
 def study_section(
-    study: str, description: str, captions: dict[str, Any], numbers: dict[str, str]
+    study: str, description: str, captions: dict[str, Any], numbers: dict[str, str], leading: Collection[Path]
 ) -> Iterator[str]:
     yield f"## {markdown_text(study)}"
     yield markdown_text(description).removesuffix(".") + "."
@@ -49,12 +59,10 @@ def study_section(
     for figure in sorted(
         (FIGURES / study).glob("*.png"), key=lambda f: (place.get(f.stem, math.inf), f.stem)
     ):
-        entry = next((entry for name, entry in captions.items() if fnmatch(figure.stem, name)), {})
-        table = Path("..", OUTPUTS, study, f"{entry.get('table', figure.stem)}.csv")
-        table = table if (FIGURES / table).exists() else table.parent
-        yield f"![{markdown_text(figure.stem)}]({study}/{figure.name})"
-        links = f"[PDF]({study}/{figure.stem}.pdf), [table]({table.as_posix()})"
-        yield f"{entry.get('caption', '').format_map(numbers)} ({links})".strip()
+        if figure in leading:
+            yield f"Its figure `{figure.stem}` is among the [findings](#findings)."
+        else:
+            yield from figure_entry(figure, captions, numbers)
 
 
 def main() -> None:
@@ -77,8 +85,17 @@ def main() -> None:
     if budget != "paper":
         parts.append("The captions' numbers are from this run, but their words describe the `paper` budget.")
     parts.append(", ".join(f"[{markdown_text(study)}](#{study.lower()})" for study in studies))
+    findings = {
+        FIGURES / f"{name}.png": title
+        for name, title in layout.get("findings", {}).items()
+        if is_listed(name)
+    }
+    if leading := list(filter(Path.exists, findings)):
+        parts.append("## Findings")
+    for figure in leading:
+        parts += [f"### {findings[figure]}", *figure_entry(figure, layout["figures"], numbers)]
     for name, study in studies.items():
-        parts += study_section(name, study["description"], layout["figures"], numbers)
+        parts += study_section(name, study["description"], layout["figures"], numbers, leading)
     for document in filter(Path.exists, (OUTPUTS / name for name in layout["documents"] if is_listed(name))):
         parts.append(re.sub(r"^#", "##", document.read_text("utf-8").strip(), flags=re.MULTILINE))
     write_atomically(FIGURES / "README.md", ("\n\n".join(parts) + "\n").encode())

@@ -16,6 +16,7 @@ ROOT = Path(__file__).parents[2]
 FILES = "dvc.yaml", "dvc-watch.yaml", "uv.lock", ".gitignore", ".dvcignore", ".dvc/config", ".dvc/.gitignore"
 STUDY = "defaults: [densities, _self_]\ntargets: [double_well]\nalgorithms: [ula]\nstep_size: 0.05\n"
 GALLERY = {
+    "findings": {"small/small": "What it shows", "claims/claims": "From another run"},
     "figures": {},
     "documents": ["claims/claims.md"],
     "metrics": {
@@ -65,8 +66,11 @@ def clone(origin, tmp_path):
 def test_the_results_describe_the_listed_studies_alone(origin):
     assert (origin / "paper_figures/small/small.pdf").read_bytes().startswith(b"%PDF")
     gallery = (origin / "paper_figures/README.md").read_text()
-    assert "small/small.png" in gallery
-    assert gallery.count("\n## ") == 1
+    assert re.findall("(?m)^##.*", gallery) == ["## Findings", "### What it shows", "## small"]
+    assert (
+        gallery.index("small/small.png") < gallery.index("## small") < gallery.index("small/small_traces.png")
+    )
+    assert gallery.count("small/small.png") == 1
     rows = len(pd.read_csv(origin / "outputs/small/small.csv").algorithm.dropna())
     assert json.loads((origin / "outputs/metrics.json").read_text()) == {"rows": rows}
     record = yaml.safe_load((origin / "outputs/small/small_config.yaml").read_text())

@@ -1,3 +1,4 @@
+import itertools
 import math
 import re
 
@@ -8,6 +9,7 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from matplotlib.mathtext import MathTextParser
+from matplotlib.offsetbox import AnnotationBbox
 
 import langevin_bench as lb
 from langevin_bench.cli import main
@@ -67,6 +69,27 @@ def test_orders_are_fitted_and_written_beside_the_curves(sweep):
     assert {"ULA\norder 1.00", "ULA\norder 2.00", "MALA\nexactly 0"} <= set(
         texts(result.figures["s"]).split(" | ")
     )
+
+
+def test_a_name_stands_once_in_a_row_and_the_names_do_not_overlap(sweep):
+    algorithms = ["ula", "sgula", "heun"]  # The first two coincide.
+    figure = sweep(
+        algorithms=algorithms, grid={"h": [0.1, 0.2], "k": [3, 9]}, plot={"x": "h", "col": "k"}
+    ).figures["s"]
+    figure.draw_without_rendering()
+    first, last = ([box for box in axes.artists if isinstance(box, AnnotationBbox)] for axes in figure.axes)
+    assert (len(first), len(last), figure.legends) == (0, 3, [])
+    boxes = [box.get_window_extent() for box in last]
+    assert all(lower.y1 <= upper.y0 for lower, upper in itertools.pairwise(boxes))
+    assert all(figure.axes[1].bbox.x1 < box.x0 < box.x1 <= figure.bbox.x1 for box in boxes)
+
+
+def test_wrapped_panels_of_nothing_but_zeros_are_named_and_not_drawn(sweep):
+    figure = sweep(
+        algorithms=["ula", "mala", "heun"], plot={"x": "h", "col": "algorithm", "col_wrap": 2}
+    ).figures["s"]
+    assert len(figure.axes) == 2
+    assert "Exactly 0, and not drawn: MALA" in texts(figure)
 
 
 def test_whatever_varies_gets_a_channel_and_nothing_is_averaged(sweep):

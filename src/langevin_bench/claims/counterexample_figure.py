@@ -11,9 +11,11 @@ from matplotlib.ticker import NullFormatter
 
 from langevin_bench.io.notation import typeset
 from langevin_bench.plotting import style
+from langevin_bench.plotting.direct_labels import name_curves
+from langevin_bench.plotting.symbols import axis_title
 
 _WIDE_RANGE = 9
-_AXES = {"dim": "d"}
+_HEIGHT = 1.6  # of a panel, in inches
 
 
 def draw_counterexample(curves: pd.DataFrame) -> Figure:
@@ -26,8 +28,10 @@ def draw_counterexample(curves: pd.DataFrame) -> Figure:
         left.plot(section.position, section.value, label=f"Along $x_{{{str(axis)[1:]}}}$")
     left.set(xlabel="$x$", ylabel=r"$U - \min U$")
     if len(sections) > 1:
-        left.legend()
+        name_curves([left], _HEIGHT)
     _draw_crossing(right, curves[curves.panel != "potential"])
+    if any(right.get_legend_handles_labels()):
+        right.legend(frameon=True)  # Without a frame, its markers would pass for data.
     return figure
 
 
@@ -45,11 +49,17 @@ def _draw_crossing(axes: Axes, rows: pd.DataFrame) -> None:
         axes.plot(places, rows.bound, label="Claimed slope" if is_order else "Bound", **look)
     axes.plot(places, rows.value, "o-", color=style.BLUE, label="Measured")
     if failed.any():
-        axes.plot(places[failed], rows.value[failed], "s", color=style.RED, label="Claim fails")
+        axes.plot(places[failed], rows.value[failed], "s", color=style.RED, label="Claim fails", gid="key")
     if (infinite := np.isinf(rows.value.to_numpy())).any():
         top = axes.get_xaxis_transform()
         axes.plot(
-            places[infinite], [0.96] * infinite.sum(), "^", color=style.RED, transform=top, label="Infinite"
+            places[infinite],
+            [0.96] * infinite.sum(),
+            "^",
+            color=style.RED,
+            transform=top,
+            label="Infinite",
+            gid="key",
         )
     if wide and finite.min() == 0:
         axes.set_xscale("symlog", linthresh=finite[finite > 0].min(), linscale=0.5)
@@ -62,14 +72,15 @@ def _draw_crossing(axes: Axes, rows: pd.DataFrame) -> None:
     heights = heights[np.isfinite(heights)]
     if len(heights) and heights.min() > 0 and (is_order or _is_wide(heights)):
         axes.set_yscale("log")
+        style.readable_log_ticks(axes.yaxis)
     if len(finite) < len(places) or len(rows) == 1:
         limits, ticks = axes.get_xlim(), axes.get_xticks() if len(rows) > 2 else finite
         ticks = [tick for tick in ticks if len(finite) and finite.min() <= tick <= finite.max()]
         ends = [endless] * (len(finite) < len(places))
         axes.set_xticks([*ticks, *ends], [*(f"{tick:g}" for tick in ticks), *[r"$\infty$"] * len(ends)])
         axes.set_xlim(limits)
-    axes.set(xlabel=typeset(_AXES.get(first.axis, first.axis)), ylabel=typeset(first.quantity))
-    axes.legend()
+    axes.set(xlabel=axis_title(first.axis), ylabel=f"${first.symbol}$")
+    name_curves([axes], _HEIGHT)
 
 
 def _is_wide(values: np.ndarray) -> bool:

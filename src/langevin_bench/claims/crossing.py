@@ -6,7 +6,8 @@ import pandas as pd
 from langevin_bench.claims.edges import line
 from langevin_bench.claims.ledger import DecidedClaim
 from langevin_bench.claims.search.finding import Finding
-from langevin_bench.quantities.schema import quantity_text
+from langevin_bench.plotting.symbols import quantity_symbol
+from langevin_bench.quantities.schema import quantity_parts, quantity_text
 from langevin_bench.targets import Target
 from langevin_bench.targets.structure import structure
 
@@ -59,6 +60,10 @@ def crossing(decided: DecidedClaim, finding: Finding | None) -> pd.DataFrame:
         axis = max(reversed(lines), key=lambda a: (any(o.status == "holds" for o in lines[a]), len(lines[a])))
         rows = [[axis, found.point.at[axis], found.value, found.bound, found.status] for found in lines[axis]]
     table = pd.DataFrame(rows, columns=["axis", "position", "value", "bound", "status"])
+    choice = decided.claim.spec.quantity
+    name, argument = quantity_parts(choice)
     return table.assign(
-        panel="order" if order else "crossing", quantity=quantity_text(decided.claim.spec.quantity)
+        panel="order" if order else "crossing",
+        quantity=quantity_text(choice),
+        symbol=quantity_symbol(name, decided.claim.quantity.symbol, argument),
     )

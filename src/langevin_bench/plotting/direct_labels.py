@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.container import ErrorbarContainer
 from matplotlib.lines import Line2D
 from matplotlib.offsetbox import AnnotationBbox, DrawingArea, HPacker, TextArea
+from matplotlib.patches import Polygon
 from scipy.optimize import isotonic_regression
 
 from langevin_bench.plotting import style
@@ -82,7 +83,7 @@ def _write_beside(axes: Axes, labels: Sequence[CurveLabel], height: float) -> No
     places = isotonic_regression(np.array([end for end, _ in ordered]) - room).x
     for place, (end, label) in zip(places.clip(0, max(1.02 - sizes.sum(), 0)) + room, ordered, strict=True):
         if not math.isnan(label.y):
-            leader = Line2D([0.975, 1.03], [end, place], color=style.GREY, linewidth=0.3)
+            leader = Polygon([(0.975, end), (1.03, place)], closed=False, color=style.GREY, linewidth=0.3)
             axes.add_artist(leader).set(transform=axes.transAxes, clip_on=False)
         # A sample of the curve tells those that coincide apart, also in grey.
         sample = DrawingArea(_SAMPLE, 0)

@@ -54,9 +54,7 @@ def emptiest_corner(axes: Axes) -> str:
 
 def key_legend(axes: Axes, entries: Iterable[tuple[dict[str, Any], str]], **placing: Any) -> None:
     """A fitted number beside the marker of each curve, in black, as coloured text is lost in grey."""
-    keys, texts = zip(
-        *((Line2D([], [], **look | {"linestyle": ""}), text) for look, text in entries), strict=True
-    )
+    keys, texts = zip(*((Line2D([], [], **look), text) for look, text in entries), strict=True)
     tight: dict[str, Any] = {
         "handlelength": 0.7,
         "handletextpad": 0.4,

@@ -7,6 +7,7 @@ from typing import Any
 from langevin_bench.core import syntax
 
 _AXES = {
+    "d": ("Dimension", "d"),
     "h": ("Step size", "h"),
     "k": ("Iteration", "k"),
     "dim": ("Dimension", "d"),
