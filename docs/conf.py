@@ -11,7 +11,7 @@ DOCS = Path(__file__).resolve().parent
 project = html_title = "Langevin Bench"
 author = "The Langevin Bench contributors"
 extensions = ["myst_parser", "sphinx.ext.autodoc"]
-exclude_patterns = ["_build"]
+exclude_patterns = ["_build", "benchmarks"]
 myst_enable_extensions = ["dollarmath", "deflist"]
 myst_heading_anchors = 3
 html_theme = "furo"

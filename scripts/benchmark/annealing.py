@@ -8,7 +8,8 @@ import blackjax
 import jax
 import jax.numpy as jnp
 import numpy as np
-from timing import compare, duration, print_table
+from tables import write_table
+from timing import compare, duration
 
 import langevin_bench as lb
 from langevin_bench.annealing import Plan
@@ -99,7 +100,7 @@ def main() -> None:
         "RMS error of log Z",
     ]
     table = (row for name in arguments.targets for row in rows(name, arguments.repeats))
-    print_table(header, table, ["jax", "blackjax"])
+    write_table("annealing" if arguments.targets == list(CASES) else None, header, table, ["jax", "blackjax"])
 
 
 if __name__ == "__main__":

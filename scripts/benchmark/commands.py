@@ -7,7 +7,8 @@ import tempfile
 from collections.abc import Iterator
 
 import numpy as np
-from timing import compare, duration, print_table
+from tables import write_table
+from timing import compare, duration
 
 IMPORTS = "import langevin_bench.diagnosis.run, langevin_bench.diagnosis.run_figure"
 COMMANDS = {
@@ -51,4 +52,4 @@ def rows() -> Iterator[list[str]]:
 
 
 if __name__ == "__main__":
-    print_table(["Command", "Cold", "With compiled code cached"], rows(), ["jax"])
+    write_table("commands", ["Command", "Cold", "With compiled code cached"], rows(), ["jax"])

@@ -11,7 +11,8 @@ from typing import Any
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
-from timing import duration, print_table
+from tables import write_table
+from timing import duration
 
 import langevin_bench as lb
 from langevin_bench.kernels import Algorithm, Kernel, Move, Noise
@@ -94,4 +95,4 @@ def rows() -> Iterator[list[str]]:
 
 if __name__ == "__main__":
     header = ["Target", "Step", "Equations, a step", "By hand", "Ratio", "Median gap in x"]
-    print_table(header, rows(), ["jax"])
+    write_table("equations", header, rows(), ["jax"])

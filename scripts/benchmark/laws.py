@@ -1,7 +1,8 @@
 """Time an exact law with its W2 and error: python scripts/benchmark/laws.py"""
 
 import numpy as np
-from timing import compare, duration, print_table
+from tables import write_table
+from timing import compare, duration
 
 import langevin_bench as lb
 
@@ -47,4 +48,4 @@ def row(name: str, dim: int, sampler: str, h: float, steps: list[float], start: 
 
 if __name__ == "__main__":
     header = ["Target", "d", "Algorithm", "h", "Steps", "Last W2", "Error", "First call", "Later"]
-    print_table(header, (row(*case) for case in CASES), ["jax", "numpy", "scipy"])
+    write_table("laws", header, (row(*case) for case in CASES), ["jax", "numpy", "scipy"])

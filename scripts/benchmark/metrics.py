@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
-from timing import compare, duration, print_table
+from tables import write_table
+from timing import compare, duration
 
 from langevin_bench import metrics
 from langevin_bench.metrics.line import random_directions
@@ -102,5 +103,8 @@ if __name__ == "__main__":
     parser.add_argument("--groups", nargs="+", choices=GROUPS, default=list(GROUPS))
     parser.add_argument("--repeats", type=int, default=5)
     options = parser.parse_args()
-    header = ["Work", "Peer", "Ours, first call", "Peer, first call", "Ours", "Peer", "Speed-up"]
-    print_table(header, rows(options.groups, options.repeats), ["numpy", "scipy", "pot", "dcor", "arviz"])
+    header = ["Work", "Library", "Ours, first call", "Peer, first call", "Ours", "Peer", "Speed-up"]
+    name = "metrics" if options.groups == list(GROUPS) else None
+    write_table(
+        name, header, rows(options.groups, options.repeats), ["numpy", "scipy", "pot", "dcor", "arviz"]
+    )

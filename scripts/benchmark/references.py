@@ -2,7 +2,11 @@
 
 import time
 
+from tables import write_table
+from timing import duration
+
 import langevin_bench as lb
+from langevin_bench.config.keys import dotted
 
 CASES = [
     *((name, {}, 4096) for name in ("gaussian", "double_well_l1", "many_well")),
@@ -15,14 +19,15 @@ CASES = [
 ]
 
 
-def main() -> None:
-    lb.reference(lb.load_target("quartic"))  # pays for the imports
-    for name, settings, size in CASES:
-        target = lb.load_target(name, **settings)
-        start = time.perf_counter()
-        certificate = lb.reference(target, size=size).certificate
-        print(f"{time.perf_counter() - start:6.2f} s  {name} {settings or ''}: {certificate}", flush=True)
+def row(name: str, settings: dict, size: int) -> list[str]:
+    target = lb.load_target(name, **settings)
+    start = time.perf_counter()
+    found = lb.reference(target, size=size)
+    seconds = time.perf_counter() - start
+    changed = "".join(f", {key} = {value}" for key, value in dotted(settings))
+    return [f"`{name}`{changed}", f"{size:,}", "yes" if found.certified else "no", duration(seconds)]
 
 
 if __name__ == "__main__":
-    main()
+    lb.reference(lb.load_target("quartic"))  # pays for the imports
+    write_table("references", ["Target", "Draws", "Certified", "Time"], (row(*c) for c in CASES), ["jax"])

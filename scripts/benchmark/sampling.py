@@ -2,23 +2,31 @@
 
 Usage: python scripts/benchmark/sampling.py [WORD ...], where the words pick a group or part of a row.
 The group `gpu` has rows that fill a GPU, and is left out on a CPU unless it is named.
+Only a run of every row on a CPU writes docs/benchmarks/sampling.md.
 """
 
 import itertools
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from statistics import geometric_mean
 
 import blackjax_chains
 import jax
 import jax.numpy as jnp
 import numpy as np
-from timing import compare, print_table
+from tables import Cells, gain, write_table
+from timing import compare
 
 import langevin_bench as lb
 from langevin_bench.sampling.device import is_accelerator
 
 LASSO = "sparse_regression"
+HEADER = (
+    *("Algorithm, target, step sizes x chains", "Ours", "Ours, float64 noise", "BlackJAX as documented"),
+    *("BlackJAX at its best", "Gain on documented", "Gain on best", "Share of product rate"),
+    *("Our call (ms): whole / of 2 steps", "Compile (s): ours / BlackJAX"),
+)
 UNROLLS = (4, 16)
 CUDA_GRAPHS = {
     "xla_gpu_enable_command_buffer": "FUSION,CUBLAS,CUBLASLT,CUSTOM_CALL,WHILE,CONDITIONAL",
@@ -180,16 +188,38 @@ def require_same_law(finals: list[np.ndarray]) -> None:
             raise RuntimeError(f"The contenders disagree: E x^2 is {squares[0].mean()} and {other.mean()}.")
 
 
+def summary(rows: list[Cells]) -> str:
+    cheap = {str(row) for row in GROUPS["core"] if row.target == "double_well"}
+    gains = {row[HEADER[0]]: gain(row["Gain on best"]) for row in rows}
+    others = {name: value for name, value in gains.items() if name not in cheap}
+    precise = {
+        row[HEADER[0]]: float(row["BlackJAX at its best"]) / float(row["Ours, float64 noise"]) for row in rows
+    }
+
+    def described(which: str, gains: dict[str, float]) -> str:
+        least = min(gains, key=gains.__getitem__)
+        mean = geometric_mean(gains.values())
+        return f"- {which} ({len(gains)} rows): {mean:.1f}x, and at least {gains[least]:.1f}x ({least})."
+
+    return "\n".join(
+        [
+            "The geometric mean of the gain on BlackJAX at its best:\n",
+            described(
+                "ULA and MALA on the double well", {name: gains[name] for name in gains if name in cheap}
+            ),
+            described("All the others", others),
+            described(
+                "With float64 noise, at one step size", {k: v for k, v in precise.items() if " 1h " in k}
+            ),
+            described(
+                "With float64 noise, at several", {k: v for k, v in precise.items() if " 1h " not in k}
+            ),
+        ]
+    )
+
+
 if __name__ == "__main__":
     jax.config.update("jax_enable_x64", True)
-    header = [
-        "Algorithm, target, step sizes x chains",
-        "Ours",
-        "Ours, float64 noise",
-        "BlackJAX as documented",
-    ]
-    header += ["BlackJAX at its best", "Gain on documented", "Gain on best", "Share of product rate"]
-    header += ["Our call (ms): whole / of 2 steps", "Compile (s): ours / BlackJAX"]
     chosen = [
         row
         for name, rows in GROUPS.items()
@@ -199,4 +229,5 @@ if __name__ == "__main__":
     ]
     print("Times are in ns per coordinate step.\n")
     card = jax.devices()[0].device_kind if is_accelerator() else ""
-    print_table(header, map(measure, chosen), ["jax", "blackjax"], card)
+    table = None if sys.argv[1:] or card else "sampling"
+    write_table(table, HEADER, map(measure, chosen), ["jax", "blackjax"], summary, card)

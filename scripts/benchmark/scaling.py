@@ -1,6 +1,7 @@
 """How the time of `lb.sample` grows with ten times the chains, steps, dimension or rows of data."""
 
-from timing import compare, duration, print_table
+from tables import write_table
+from timing import compare, duration
 
 import langevin_bench as lb
 
@@ -24,4 +25,4 @@ def row(grown: str) -> list[str]:
 
 
 if __name__ == "__main__":
-    print_table(["Ten times the", "Usual", "Large", "Growth"], map(row, USUAL), ["jax"])
+    write_table("scaling", ["Ten times the", "Usual", "Large", "Growth"], map(row, USUAL), ["jax"])

@@ -1,14 +1,9 @@
-"""Time contenders side by side, and print the results as Markdown."""
+"""Time contenders side by side."""
 
-import os
-import platform
-import re
 import statistics
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
 
@@ -44,25 +39,7 @@ def duration(seconds: float) -> str:
     return f"{seconds * 1e9:.3g} ns"
 
 
-def print_table(
-    header: Sequence[str], rows: Iterable[Sequence[object]], packages: Sequence[str], device: str = ""
-) -> None:
-    """Print a Markdown table, each row as soon as it is known, then the hardware and versions."""
-    print("| " + " | ".join(header) + " |\n" + "|---" * len(header) + "|", flush=True)
-    for row in rows:
-        print("| " + " | ".join(map(str, row)) + " |", flush=True)
-    versions = ", ".join(f"{name} {version(name)}" for name in packages)
-    hardware = f"{device}{' beside ' * bool(device)}{_processor()}, {os.cpu_count()} cores"
-    print(f"\n{hardware}; Python {platform.python_version()}, {versions}.")
-
-
 def _timed(call: Callable[[], Any]) -> tuple[float, Any]:
     start = time.perf_counter()
     result = call()
     return time.perf_counter() - start, result
-
-
-def _processor() -> str:
-    info = Path("/proc/cpuinfo")
-    model = re.search(r"model name\s*: (.+)", info.read_text()) if info.exists() else None
-    return model[1] if model else platform.machine()
