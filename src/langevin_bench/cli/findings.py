@@ -68,7 +68,9 @@ def take_targets(settings: Settings, arguments: argparse.Namespace) -> list[Conf
     if not configs:
         raise InputError("Name at least one target.")
     for config in configs:
-        if table and (config.values.get("smooth") is not None or config.values.get("simulate")):
+        smooth = config.values.get("smooth")
+        is_named = config.values.get("variables") or (isinstance(smooth, dict) and "numpyro" in smooth)
+        if table and not is_named and (smooth is not None or config.values.get("simulate")):
             raise InputError(f"The target {config.name} takes no --data. For a table, use target=regression.")
         validate(TargetSchema, config)
     return configs

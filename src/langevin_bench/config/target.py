@@ -12,6 +12,7 @@ from langevin_bench.config.plugins import load_plugin
 from langevin_bench.config.target_constants import target_constants
 from langevin_bench.config.target_data import data_path, simulated_model, table_model
 from langevin_bench.config.target_schema import FunctionSchema, PenaltySchema, TargetSchema
+from langevin_bench.config.target_variables import named_model
 from langevin_bench.core.errors import InputError, suggestion
 from langevin_bench.core.formula import Formula
 from langevin_bench.core.precision import in_float64
@@ -40,11 +41,14 @@ def target_files(config: Config) -> list[Path]:
 
 
 def _build(config: Config, schema: TargetSchema) -> Target:
-    names = {
-        name: np.asarray(value) if isinstance(value, list) else value for name, value in schema.params.items()
-    }
-    model = None if schema.data is None else table_model(schema, data_path(schema.data, config))
-    names["dim"] = dim = _dim(schema.dim, names) if model is None else len(model.coordinates)
+    named = named_model(schema, config) if schema.is_named else None
+    params = named.params if named else schema.params
+    names = {name: np.asarray(value) if isinstance(value, list) else value for name, value in params.items()}
+    model = None if named or schema.data is None else table_model(schema, data_path(schema.data, config))
+    if named and schema.dim is None:
+        names["dim"] = dim = named.variables.dim
+    else:
+        names["dim"] = dim = _dim(schema.dim, names) if model is None else len(model.coordinates)
     for condition in map(Formula, schema.requires):
         if not condition.number(names):
             given = ", ".join(f"{name} = {names[name]}" for name in sorted(condition.variables))
@@ -59,8 +63,9 @@ def _build(config: Config, schema: TargetSchema) -> Target:
     constants, notes = target_constants(config, schema, penalty, names, computed)
     target = Target(
         dim,
-        _smooth(schema, config) if model is None else model.likelihood,
+        named.smooth if named else _smooth(schema, config) if model is None else model.likelihood,
         penalty,
+        variables=named.variables if named else None,
         constants=constants,
         name=config.name,
         label=schema.label,
@@ -68,11 +73,11 @@ def _build(config: Config, schema: TargetSchema) -> Target:
         period=Formula(schema.period).number(names) if isinstance(schema.period, str) else schema.period,
         start=schema.start.model_dump() if schema.start else None,
         model=model,
-        notes=(*(model.notes if model else ()), *notes),
-        params=schema.params,
+        notes=(*(source.notes if (source := named or model) else ()), *notes),
+        params=params,
         beta=schema.beta,
     )
-    if isinstance(schema.smooth, str) and "[" in schema.smooth:
+    if not named and isinstance(schema.smooth, str) and "[" in schema.smooth:
         # NumPy refuses an array of indices that runs past the end, where JAX would repeat the last entry.
         Formula(schema.smooth).number(names | {"x": np.zeros(dim)})
     return target
@@ -82,7 +87,7 @@ def _refuse_stray_params(config: Config, schema: TargetSchema) -> None:
     """A param that an override adds and `smooth` does not read is a misspelling."""
     if isinstance(schema.smooth, str):
         in_file = compose_file(config.path, CONF_DIR / config.group).values.get("params") or ()
-        known = {*in_file, *Formula(schema.smooth).variables} - {"x", "dim"}
+        known = {*in_file, *Formula(schema.smooth).variables} - {"dim", *(schema.variables or ["x"])}
         for name in sorted(set(schema.params) - known):
             raise InputError(f"unknown key 'params.{name}'. {suggestion(name, known) if known else ''}")
 

@@ -17,6 +17,7 @@ from langevin_bench.targets.penalties import Penalty
 
 _DEFINE_SMOOTH_PART = (
     "smooth",
+    "variables",
     "period",
     "data",
     "response",

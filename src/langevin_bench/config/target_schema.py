@@ -116,8 +116,36 @@ class PenaltySchema(_Section):
 class FunctionSchema(_Section):
     function: str
     """A JAX function in a Python file of your config folder, such as `my_model.potential`. It is called as
-    `potential(x, **params)` on one point.
+    `potential(x, **params)` on one point. With `variables`, each of its arguments is a variable, a param or a
+    name in `data`.
     """
+
+
+class NumPyroSchema(_Section):
+    numpyro: str
+    """A NumPyro model in a Python file of your config folder, such as `my_model.model`. Each of its arguments
+    is a param or a name in `data`. Its latent sites are the variables. It needs the extra `numpyro`.
+    """
+
+
+class VariableSchema(_Section):
+    """One named variable."""
+
+    shape: list[Annotated[StrictInt, Field(ge=1), WHOLE] | str] = Field(default_factory=list)
+    """A length or a list of them: whole numbers, or formulas in the params and data. Left out, a number."""
+    lower: Any = None
+    """The lower bound: a number, a list, or a formula in the params, the data and the variables before it."""
+    upper: Any = None
+    """The upper bound, written as `lower` is."""
+
+    @field_validator("shape", mode="before")
+    @classmethod
+    def _one_or_several(cls, shape: Any) -> Any:
+        sizes = [] if shape is None else shape if isinstance(shape, list) else [shape]
+        for size in map(as_whole, sizes):
+            if not isinstance(size, str) and (type(size) is not int or size < 1):
+                raise ValueError(f"must be a whole number of at least 1, or a list of them, not {shape!r}.")
+        return sizes
 
 
 class StartSchema(_Section):
@@ -145,8 +173,15 @@ class TargetSchema(Schema):
     """
     requires: list[str] = Field(default_factory=list)
     """Conditions on `dim` and the params, such as `[a > 0]`. A target that fails one is refused."""
-    smooth: str | FunctionSchema | None = None
-    """The smooth part of U: a formula in `x`, `dim` and the params, or a Python function."""
+    variables: dict[str, VariableSchema] | None = None
+    """Names with their shapes and bounds, such as `{mu: {}, sigma: {lower: 0}}`, in place of `x` and `dim`.
+    `smooth` is then minus their log density. Samplers move without constraints, the Jacobian is added, and
+    results are on the named scale.
+    """
+    smooth: str | FunctionSchema | NumPyroSchema | None = None
+    """The smooth part of U: a formula in `x` (or the `variables`), `dim` and the params; a Python function;
+    or a NumPyro model.
+    """
     penalty: PenaltySchema | None = None
     """The part of U that may have kinks or walls. `null` removes it."""
     constants: dict[str, float | str | None] = Field(default_factory=dict)
@@ -165,7 +200,8 @@ class TargetSchema(Schema):
 
     data: str | None = None
     """A table for a regression: a file, or a built-in data set such as `diabetes`. Every column but the
-    response is a predictor, standardised to mean 0 and variance 1.
+    response is a predictor, standardised to mean 0 and variance 1. With `variables` or a NumPyro model, it is
+    a table or a JSON file whose columns or keys the model reads by name, as they are.
     """
     response: str | None = None
     """The column of `data` to predict."""
@@ -223,12 +259,34 @@ class TargetSchema(Schema):
     @field_validator("smooth", mode="before")
     @classmethod
     def _formula_or_function(cls, smooth: Any) -> Any:
-        if isinstance(smooth, list) or (isinstance(smooth, dict) and set(smooth) != {"function"}):
-            raise ValueError("must be a formula, or {function: my_model.potential}.")
+        is_python = isinstance(smooth, dict) and set(smooth) in ({"function"}, {"numpyro"})
+        if isinstance(smooth, list | dict) and not is_python:
+            raise ValueError(
+                "must be a formula, {function: my_model.potential} or {numpyro: my_model.model}."
+            )
         return smooth
+
+    @field_validator("variables", mode="before")
+    @classmethod
+    def _named(cls, variables: Any) -> Any:
+        if not isinstance(variables, dict) or not variables:
+            raise ValueError(
+                f"must be a mapping such as {{mu: {{}}, sigma: {{lower: 0}}}}, not {variables!r}."
+            )
+        for name in (name for name in variables if not isinstance(name, str)):
+            raise ValueError(f"YAML reads one of the names as {name}. Put it in quotes.")
+        return {name: {} if keys is None else keys for name, keys in variables.items()}
+
+    @property
+    def is_named(self) -> bool:
+        """Whether the target has named variables, in place of `x`."""
+        return self.variables is not None or isinstance(self.smooth, NumPyroSchema)
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
+        if self.is_named:
+            self._check_named()
+            return self
         sources = [key for key in ("smooth", "data", "simulate") if getattr(self, key) is not None]
         if len(sources) > 1:
             raise ValueError(f"give either {sources[0]} or {sources[1]}, not both.")
@@ -250,6 +308,16 @@ class TargetSchema(Schema):
             self._check_simulation(*_SIMULATION_PARAMS[self.simulate])
         self._check_formulas()
         return self
+
+    def _check_named(self) -> None:
+        if self.smooth is None:
+            raise ValueError("`variables` needs the key 'smooth': minus their log density.")
+        if self.variables is not None and isinstance(self.smooth, NumPyroSchema):
+            raise ValueError("a NumPyro model names its own variables. Leave out `variables`.")
+        for key in (key for key in (*_DATA_KEYS, "noise", "simulate") if getattr(self, key)):
+            raise ValueError(f"the key '{key}' does not apply to a model with named variables.")
+        for name in {"dim", *syntax.CONSTANT_NAMES}.intersection(self.params):
+            raise ValueError(f"params.{name}: formulas already use that name. Choose another.")
 
     def _check_regression(self) -> None:
         if self.response is None:

@@ -100,6 +100,12 @@ def shape_variables(text: str) -> frozenset[str]:
     return frozenset(node.id for part in fixed for node in ast.walk(part) if isinstance(node, ast.Name))
 
 
+def index_variables(text: str) -> frozenset[str]:
+    """The names inside square brackets."""
+    slices = [node.slice for node in ast.walk(parse(text)) if isinstance(node, ast.Subscript)]
+    return frozenset(node.id for part in slices for node in ast.walk(part) if isinstance(node, ast.Name))
+
+
 def takes_root(text: str) -> bool:
     """Whether it has a square root, or a power that is not written as a whole number."""
     for node in ast.walk(parse(text)):

@@ -7,9 +7,10 @@ float32 once the caller has compiled it, and reaches the caller in float64 once 
 
 import functools
 import gc
+import math
 import operator
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import jax
@@ -21,13 +22,14 @@ from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, Literal, jaxprs_in_par
 from langevin_bench.core.errors import InputError
 
 _NARROW_TYPES = ("float32", "int32", "uint32", "complex64")
-# The operations by which JAX takes a whole number from Python to the start of a slice.
-_INDEX_ARITHMETIC: dict[str, Callable[..., int]] = {
+# The operations by which JAX takes whole numbers from Python or NumPy to the start of a slice.
+_INDEX_ARITHMETIC: dict[str, Callable[..., Any]] = {
     "lt": operator.lt,
     "add": operator.add,
-    "select_n": lambda which, *cases: cases[which],
-    "convert_element_type": int,
-    "broadcast_in_dim": int,
+    "sub": operator.sub,
+    "select_n": lambda which, *cases: np.choose(which.astype(int), cases, mode="clip"),
+    "convert_element_type": np.asarray,
+    "broadcast_in_dim": np.ravel,
 }
 
 
@@ -80,7 +82,7 @@ def checked_trace(function: Callable[..., Any], *arguments: Any) -> ClosedJaxpr:
     for release in (gc.collect, _clear_caches):
         if any(copy() is not None for copy in copies):
             release()
-    _require_indices_in_bounds(program.jaxpr)
+    _require_indices_in_bounds(program.jaxpr, program.consts)
     return program
 
 
@@ -125,34 +127,48 @@ def _map_constants(change: Callable[[Any], Any], part: Any) -> Any:
     return part
 
 
-def _require_indices_in_bounds(jaxpr: Jaxpr) -> None:
-    """`known` has the whole numbers that the program fixes; for a table of indices, one for each column."""
-    known: dict[Any, Any] = {}
+def _require_indices_in_bounds(jaxpr: Jaxpr, constants: Sequence[Any] = ()) -> None:
+    """`known` has the whole numbers that the program fixes; for a table of indices, those of each column."""
+    known: dict[Any, Any] = dict(zip(jaxpr.constvars, map(_whole_numbers, constants), strict=False))
 
     def read(variable: Any) -> Any:
-        if isinstance(variable, Literal):
-            is_whole = np.ndim(variable.val) == 0 and np.asarray(variable.val).dtype.kind in "iu"
-            return int(variable.val) if is_whole else None
-        return known.get(variable)
+        return _whole_numbers(variable.val) if isinstance(variable, Literal) else known.get(variable)
 
     for equation in jaxpr.eqns:
         name, inputs = equation.primitive.name, [read(variable) for variable in equation.invars]
-        if name in _INDEX_ARITHMETIC and all(isinstance(value, int) for value in inputs):
-            known[equation.outvars[0]] = _INDEX_ARITHMETIC[name](*inputs)
+        if name in _INDEX_ARITHMETIC and all(isinstance(value, np.ndarray) for value in inputs):
+            result: Any = equation.outvars[0]
+            found = np.ravel(_INDEX_ARITHMETIC[name](*inputs)) if _are_aligned(equation) else None
+            if found is not None and found.size in (1, math.prod(shape_of(result))):
+                known[result] = _whole_numbers(found.astype(result.aval.dtype))
         elif (
             name == "concatenate"
             and shape_of(equation.outvars[0])[-1] == len(inputs)
             and all(shape_of(variable)[-1] == 1 for variable in equation.invars)
         ):
             known[equation.outvars[0]] = inputs
-        for axis, index in _starts(equation, inputs):
+        for axis, indices in _starts(equation, inputs):
             size = shape_of(equation.invars[0])[axis]
-            if isinstance(index, int) and not 0 <= index < size:
+            for index in (
+                indices[(indices < 0) | (indices >= size)] if isinstance(indices, np.ndarray) else ()
+            ):
                 written = index - size if index < 0 else index
                 message = f"index {written} is out of bounds for axis {axis} with size {size}"
                 raise OutOfBoundsError(message, source_info_util.summarize(equation.source_info))
         for inner in jaxprs_in_params(equation.params):
             _require_indices_in_bounds(inner)
+
+
+def _whole_numbers(value: Any) -> np.ndarray | None:
+    """The entries in a row, if they are whole numbers or truth values."""
+    dtype = np.result_type(value) if isinstance(value, int | float) else getattr(value, "dtype", None)
+    is_known = not isinstance(value, jax.core.Tracer) and getattr(dtype, "kind", "") in ("b", "i", "u")
+    return np.ravel(np.asarray(value)) if is_known else None
+
+
+def _are_aligned(equation: JaxprEqn) -> bool:
+    """Whether its operands have one shape, or are single numbers."""
+    return len({shape_of(variable) for variable in equation.invars} - {()}) <= 1
 
 
 def _starts(equation: JaxprEqn, inputs: list[Any]) -> Iterator[tuple[int, Any]]:
@@ -162,7 +178,8 @@ def _starts(equation: JaxprEqn, inputs: list[Any]) -> Iterator[tuple[int, Any]]:
         yield from ((axis, at) for axis, at in enumerate(inputs[1:]) if params["slice_sizes"][axis] == 1)
     elif name == "gather" and params["mode"] == lax.GatherScatterMode.PROMISE_IN_BOUNDS:
         columns = inputs[1] if isinstance(inputs[1], list) else inputs[1:]
-        yield from zip(params["dimension_numbers"].start_index_map, columns, strict=False)
+        if len(axes := params["dimension_numbers"].start_index_map) == len(columns):
+            yield from zip(axes, columns, strict=True)
 
 
 # For a program that runs once, where compiling it well would take longer than running it.

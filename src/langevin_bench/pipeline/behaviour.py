@@ -19,6 +19,7 @@ from langevin_bench.kernels import Algorithm, Kernel, Noise
 from langevin_bench.pipeline.fingerprint import OpaqueError, data_digest, program_digest
 from langevin_bench.targets import Target
 from langevin_bench.targets.potentials import FunctionPotential
+from langevin_bench.targets.variables import Unconstrained
 
 _NUMBER = jax.ShapeDtypeStruct((), np.float64)
 
@@ -29,7 +30,21 @@ def _vector(*shape: int) -> jax.ShapeDtypeStruct:
 
 def potential_digest(target: Target) -> str:
     smooth, x = target.energy.smooth, _vector(target.dim)
-    return data_digest([program_digest(smooth.value, x), program_digest(smooth.gradient, x)])
+    programs = [program_digest(smooth.value, x), program_digest(smooth.gradient, x)]
+    return data_digest(programs + _variables_digests(target))
+
+
+def _variables_digests(target: Target) -> list[Any]:
+    """One U may come from other bounds, names or deterministic sites."""
+    if (variables := target.variables) is None:
+        return []
+    digests = [
+        variables.layout,
+        variables.derived,
+        program_digest(variables.constrained, _vector(target.dim)),
+    ]
+    entries = _vector(len(variables.kept) + len(variables.fixed))
+    return [*digests, program_digest(variables.derived_entries, entries)] if variables.derived else digests
 
 
 def penalty_digest(target: Target) -> str:
@@ -83,13 +98,16 @@ def is_wholly_traced(algorithm: Algorithm) -> bool:
 def has_users_python(target: Target) -> bool:
     penalty = target.penalised_part[0]
     is_own_penalty = penalty is not None and type(penalty) is not _protocol(penalty)
-    return is_own_penalty or isinstance(target.energy.smooth, FunctionPotential)
+    smooth = target.energy.smooth
+    density = smooth.density if isinstance(smooth, Unconstrained) else smooth
+    return is_own_penalty or isinstance(density, FunctionPotential)
 
 
 def target_digest(target: Target) -> str:
     """All of a target but its names, however it was made."""
     penalty = target.penalised_part[0]
-    known = {name: value for name, value in vars(target).items() if name not in ("name", "label", "notes")}
+    left_out = ("name", "label", "notes", "variables")
+    known = {name: value for name, value in vars(target).items() if name not in left_out}
     known["energy"] = (
         type(target.energy.smooth).__name__,
         potential_digest(target),

@@ -85,6 +85,8 @@ class Built:
         """All that a result on this target takes from it. No label or path is part of that."""
         values = {key: value for key, value in self.values.items() if key not in {*DESCRIPTIVE_KEYS, "data"}}
         identity = {"name": self.name, "values": values, "files": list(self.data.values())}
+        if "variables" in values:  # Their order counts, and a digest sorts keys.
+            identity["order"] = list(values["variables"] or ())
         if not self.sources:
             return identity
         target = self.value if isinstance(self.value, Target) else target
@@ -109,7 +111,7 @@ class Built:
             return isinstance(part := self.values.get(key), dict) and part.get(inner) == source.dotted
 
         with contextlib.suppress(OpaqueError):
-            if names("smooth", "function"):
+            if names("smooth", "function") or names("smooth", "numpyro"):
                 return f"traced {potential_digest(self.value)}"
             if names("penalty", "kind"):
                 return f"traced {penalty_digest(self.value)}"
@@ -146,6 +148,7 @@ def build(config: Config) -> Any:
 def _build(config: Config) -> Built:
     name, data, sources = f"{config.group}/{config.name}", _data_of(config), list[LoadedPlugin]()
     key = digest([name, str(config.path), config.values, list(map(str, data)), list(data.values())])
+    key += str(config.values.get("variables"))
     if key in _by_content:
         return _by_content[key]
     opened, stack = OpenedFiles(), contextlib.ExitStack()

@@ -56,7 +56,7 @@ def require_fine_positions(target: Target, ends: np.ndarray, earlier: np.ndarray
     if (coarse := _is_coarse(rounding, sd, ends - earlier)).any():
         column = coarse.argmax()
         raise UnsupportedError(
-            f"Where the chains end, float32 rounds {target.coordinates[column]} of {target.name} to "
+            f"Where the chains end, float32 rounds {target.sampled_coordinates[column]} of {target.name} to "
             f"multiples of {np.median(rounding[:, column]):.2g}, but the noise of a step has an sd of "
             f"{sd:.2g}. Use dtype=float64."
         )

@@ -1,6 +1,7 @@
 """The part f of a potential that samplers differentiate."""
 
 import functools
+import math
 import weakref
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -20,6 +21,18 @@ from langevin_bench.core.pytree import Pytree
 from langevin_bench.core.traces import checked_trace
 from langevin_bench.targets.tracing import intercepted
 
+Layout = tuple[tuple[str, tuple[int, ...]], ...]
+"""Names with their shapes. Their entries lie in one row, in this order."""
+
+
+def split(layout: Layout, rows: Any) -> dict[str, Any]:
+    """An array for each name, from rows of shape (..., entries)."""
+    parts, first = {}, 0
+    for name, shape in layout:
+        stop = first + math.prod(shape)
+        parts[name], first = rows[..., first:stop].reshape(rows.shape[:-1] + shape), stop
+    return parts
+
 
 def _zero_at_the_apex(gradient: Array, x: Array) -> Array:
     """Autodiff through a square root, as in a norm, gives 0 / 0 at 0. A NaN anywhere else is kept."""
@@ -28,6 +41,10 @@ def _zero_at_the_apex(gradient: Array, x: Array) -> Array:
 
 def _leaf(value: Any) -> Any:
     return np.array(value, dtype=float) if np.ndim(value) else float(value)
+
+
+def _is_whole(value: Any) -> bool:
+    return np.asarray(value).dtype.kind in "iu"
 
 
 class Potential(Pytree):
@@ -66,26 +83,35 @@ class _Scaled(Potential):
 
 @dataclass(frozen=True)
 class FormulaPotential(Potential):
-    """A formula in `x`, `dim` and `params`. `shape_params` are whole numbers that set shapes or powers."""
+    """A formula in `x`, `dim` and `params`. `shape_params` are whole numbers that set shapes or powers.
+
+    With a `layout`, it reads those names in place of `x`.
+    """
 
     formula: Formula = field(metadata={"static": True})
     params: dict[str, Any] = field(default_factory=dict)
     shape_params: tuple[tuple[str, int], ...] = field(default=(), metadata={"static": True})
+    layout: Layout = field(default=(), metadata={"static": True})
 
     @classmethod
-    def of(cls, text: str, params: Mapping[str, Any] | None = None) -> "FormulaPotential":
+    def of(
+        cls, text: str, params: Mapping[str, Any] | None = None, layout: Layout = ()
+    ) -> "FormulaPotential":
         """Other values of the `params` need no new compilation, unless they set a shape or a whole power."""
         formula, params = Formula(text), params or {}
         fixed = {name for name in syntax.shape_variables(text) if isinstance(params.get(name), int)}
         free = formula.variables.intersection(params) - fixed
+        indices = {name for name in free & syntax.index_variables(text) if _is_whole(params[name])}
         return cls(
             formula,
-            {name: _leaf(params[name]) for name in free},
+            {name: np.array(params[name]) if name in indices else _leaf(params[name]) for name in free},
             tuple((name, params[name]) for name in sorted(fixed)),
+            layout,
         )
 
     def value(self, x: Array, side: Side = "least_norm") -> Array:
-        names = {**self.params, **dict(self.shape_params), "x": x, "dim": x.size}
+        point = split(self.layout, x) if self.layout else {"x": x}
+        names = {**self.params, **dict(self.shape_params), **point, "dim": x.size}
         return jnp.asarray(self.formula(names, side), dtype=x.dtype)
 
     def gradient(self, x: Array, side: Side = "least_norm") -> Array:

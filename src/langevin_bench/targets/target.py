@@ -16,12 +16,15 @@ from langevin_bench.core.errors import InputError
 from langevin_bench.core.precision import in_float64
 from langevin_bench.core.traces import checked_trace
 from langevin_bench.targets.data_model import DataModel
-from langevin_bench.targets.derived import NEED_SMOOTHNESS, derive_constants, scaled_constants
+from langevin_bench.targets.declared_variables import DeclaredVariables
+from langevin_bench.targets.derived import CONSTANTS, NEED_SMOOTHNESS, derive_constants, scaled_constants
 from langevin_bench.targets.energy import Energy
+from langevin_bench.targets.numpyro_model import NumPyroVariables
 from langevin_bench.targets.penalties import Box, Leading, Penalty
 from langevin_bench.targets.potentials import FunctionPotential, Potential
+from langevin_bench.targets.variables import LARGEST_DIM, Variables
 
-_LARGEST_DIM = 10**7
+_OF_EITHER_SCALE = ("log_z", "log_z_f", "smoothness", "smoothness_f")
 
 
 class Target:
@@ -32,6 +35,11 @@ class Target:
     a Gaussian, `{"mean": ..., "sd": ...}`, that covers the target. A posterior has its data in `model`.
     `notes` are sentences to show beside any result, and `params` numbers that a measured formula may read.
     `beta` multiplies all of U; `constants` are given without it, and follow.
+
+    With `variables`, such as `{"mu": {}, "sigma": {"lower": 0}}`, `dim` follows from them, and `smooth` is
+    minus their log density: a formula, or a function whose arguments are variables and `params`. Samplers
+    move on an unconstrained sampling scale, where U includes the Jacobian, which `beta` leaves alone. Results
+    are on the named scale, whose entries are the `coordinates`.
     """
 
     dim: int
@@ -43,15 +51,17 @@ class Target:
     label: str
     notes: tuple[str, ...]
     coordinates: tuple[str, ...]
+    variables: Variables | None
     period: float | None
     start: dict[str, Any] | None
 
     def __init__(
         self,
-        dim: int,
-        smooth: Potential | Callable[[Array], Array],
+        dim: int | None = None,
+        smooth: Potential | Callable[..., Array] | str | None = None,
         penalty: Penalty | None = None,
         *,
+        variables: Mapping[str, Any] | Variables | None = None,
         constants: Mapping[str, float] | None = None,
         name: str = "target",
         label: str | None = None,
@@ -63,7 +73,16 @@ class Target:
         params: Mapping[str, Any] | None = None,
         beta: float = 1.0,
     ) -> None:
-        self.dim = checked_dim(dim)
+        if variables is not None:
+            if not isinstance(variables, Variables):
+                variables = DeclaredVariables.of(variables, params or {})
+            if dim not in (None, variables.dim) or coordinates is not None:
+                raise InputError(f"dim and the names follow from the variables, which give {variables.dim}.")
+            if variables.transforms:
+                _require_no_bounds_needed(penalty, period, constants or {})
+            dim, smooth = variables.dim, variables.potential(smooth, params or {})
+            notes = (*notes, *variables.notes)
+        self.variables, self.dim = variables, (dim := checked_dim(dim))
         self.energy = _checked_energy(smooth, penalty, self.dim)
         self.constants = derive_constants({}, penalty, self.dim) | dict(constants or {})
         self.name = name
@@ -76,6 +95,8 @@ class Target:
         self.params = dict(params or {})
         if len(self.coordinates) != dim:
             raise InputError(f"There are {len(self.coordinates)} coordinate names, but dim is {dim}.")
+        if variables is not None:
+            self.coordinates = variables.coordinates
         if period is not None and not (isinstance(period, numbers.Real) and 0 < period < math.inf):
             raise InputError(f"period must be a positive number, not {period!r}.")
         if period is not None and penalty is not None:
@@ -88,6 +109,13 @@ class Target:
         if self.beta != 1:
             self._temper()
 
+    @classmethod
+    def from_numpyro(
+        cls, model: Callable[..., Any], params: Mapping[str, Any] | None = None, **settings: Any
+    ) -> "Target":
+        """The posterior of a NumPyro model, which is called with `params`. The `settings` are `Target`'s."""
+        return cls(variables=NumPyroVariables(model, params or {}), params=params, **settings)
+
     def _temper(self) -> None:
         beta, declared = self.beta, self.constants
         self.energy, self.constants = self.energy.scaled(beta), scaled_constants(declared, beta)
@@ -98,6 +126,32 @@ class Target:
 
     def __repr__(self) -> str:
         return f"Target({self.name!r}, dim={self.dim})"
+
+    @property
+    def is_transformed(self) -> bool:
+        """Whether the named scale differs from the sampling scale."""
+        return self.variables is not None and self.variables.transforms
+
+    @property
+    def sampled_coordinates(self) -> tuple[str, ...]:
+        """The `dim` names of the sampling scale, such as `log(sigma)`."""
+        return self.coordinates if self.variables is None else self.variables.sampled_coordinates
+
+    def to_named_scale(self, z: ArrayLike) -> np.ndarray:
+        """Points on the sampling scale, (..., dim), as values of the `coordinates`."""
+        return np.asarray(z) if self.variables is None else self.variables.to_named(z)
+
+    def to_sampling_scale(self, x: ArrayLike, source: str = "The point", rounded: bool = False) -> np.ndarray:
+        """Values of the `coordinates` as points (..., dim). One beyond a bound is refused by its name.
+
+        `source` begins that message. If x was `rounded` for a file, a value on a bound is taken to be half as
+        far from it as the nearest other; otherwise it is refused too.
+        """
+        return np.asarray(x) if self.variables is None else self.variables.to_sampling(x, source, rounded)
+
+    def by_name(self, x: ArrayLike) -> dict[str, np.ndarray]:
+        """Values of the `coordinates` as an array for each variable, with any deterministic sites."""
+        return {"x": np.asarray(x)} if self.variables is None else self.variables.by_name(x)
 
     @property
     def penalised_part(self) -> tuple[Penalty | None, int]:
@@ -122,7 +176,7 @@ class Target:
 
     @in_float64
     def potential(self, x: ArrayLike) -> np.float64:
-        """U at one point, of shape (dim,). For dim = 1 a number will do."""
+        """U at one point of the sampling scale, of shape (dim,). For dim = 1 a number will do."""
         point = np.atleast_1d(np.asarray(x, dtype=float))
         if point.shape != (self.dim,):
             raise InputError(f"A point of {self.name} has shape ({self.dim},), not {np.shape(x)}.")
@@ -137,17 +191,33 @@ def require_target(value: Any) -> None:
         raise InputError(f"The target must come from lb.load_target(name), not be {value!r:.60}.")
 
 
-def checked_dim(dim: int) -> int:
+def checked_dim(dim: Any) -> int:
     if isinstance(dim, bool) or not isinstance(dim, numbers.Integral) or dim < 1:
         raise InputError(f"dim must be a whole number of at least 1, not {dim!r}.")
-    if dim > _LARGEST_DIM:
-        raise InputError(f"dim = {dim:,} would not fit in memory. The limit is {_LARGEST_DIM:,}.")
+    if dim > LARGEST_DIM:
+        raise InputError(f"dim = {dim:,} would not fit in memory. The limit is {LARGEST_DIM:,}.")
     return int(dim)
 
 
-def _checked_energy(
-    smooth: Potential | Callable[[Array], Array], penalty: Penalty | None, dim: int
-) -> Energy:
+def _require_no_bounds_needed(
+    penalty: Penalty | None, period: float | None, constants: Mapping[str, float]
+) -> None:
+    """These speak of the coordinates as written, and no longer hold once those are transformed."""
+    if penalty is not None:
+        raise InputError(
+            "A penalty has no prox on the sampling scale of bounded variables. Write its term in `smooth`, "
+            "as in 2 * sum(abs(beta)), and a box as `lower` and `upper`."
+        )
+    if period is not None:
+        raise InputError("A period makes every coordinate an angle, and an angle has no bounds.")
+    for name in (name for name in CONSTANTS if name in constants and name not in _OF_EITHER_SCALE):
+        raise InputError(
+            f"The constant {name} would not hold for the U that samplers see, which is on the sampling scale "
+            "and includes the Jacobian. Leave it out, or write that U yourself with no bounds."
+        )
+
+
+def _checked_energy(smooth: Any, penalty: Penalty | None, dim: int) -> Energy:
     if not isinstance(smooth, Potential) and not callable(smooth):
         raise InputError(f"smooth must be a function of one point, not {smooth!r}.")
     energy = Energy(smooth if isinstance(smooth, Potential) else FunctionPotential.of(smooth), penalty)
