@@ -31,17 +31,44 @@ if TYPE_CHECKING:
 
 
 def load_target(name: str, config_dir: PathLike | None = None, **overrides: Any) -> Target:
-    """The target in `target/<name>.yaml`, built in or under `config_dir`, with keywords merged in."""
+    """Build a target from its config.
+
+    Args:
+        name: The name of a file `target/<name>.yaml`, built in or under `config_dir`.
+        config_dir: A folder of your own configs.
+        overrides: Keys or params to change, as in `dim=5` or `penalty={"weight": 0.5}`.
+
+    Returns:
+        The target, as `sample`, `exact_law`, `anneal` and `reference` take it.
+    """
     return build_target(compose("target", name, overrides, config_dir))
 
 
 def load_algorithm(name: str, config_dir: PathLike | None = None, **overrides: Any) -> Algorithm:
-    """The algorithm in `algorithm/<name>.yaml`, built in or under `config_dir`, with keywords merged in."""
+    """Build an algorithm from its config.
+
+    Args:
+        name: The name of a file `algorithm/<name>.yaml`, built in or under `config_dir`.
+        config_dir: A folder of your own configs.
+        overrides: Keys or params to change, as in `friction=1` or `metropolis=True`.
+
+    Returns:
+        The algorithm. It has no step size yet, and serves any target that has what it needs.
+    """
     return build_algorithm(compose("algorithm", name, overrides, config_dir))
 
 
 def load_annealing(name: str, config_dir: PathLike | None = None, **overrides: Any) -> Schedule:
-    """The schedule in `annealing/<name>.yaml`, built in or under `config_dir`, with keywords merged in."""
+    """Build an annealing schedule from its config.
+
+    Args:
+        name: The name of a file `annealing/<name>.yaml`, built in or under `config_dir`.
+        config_dir: A folder of your own configs.
+        overrides: Keys or params to change, as in `a=3`.
+
+    Returns:
+        The schedule, as `anneal` takes it.
+    """
     return build_schedule(compose("annealing", name, overrides, config_dir))
 
 
@@ -54,26 +81,36 @@ def anneal(
     seed: int = 0,
     **settings: Any,
 ) -> Annealed:
-    """Estimate log Z and draw weighted samples by annealed importance sampling. Read `.flags` first.
+    """Estimate log Z and draw weighted samples, by annealed importance sampling.
 
-    What is left out is tuned on pilot runs with noise of their own, and then frozen.
+    What you leave out is tuned on pilot runs with noise of their own, and is then fixed, so the estimate of Z
+    stays unbiased.
 
-    Settings:
+    Args:
+        target: The law to reach.
+        algorithm: The moves at each level. Its step must have a density, or be Metropolised.
         annealing: A schedule's name, one from `load_annealing`, or the list b_0 = 0, ..., b_T = 1.
         step_size: One h, or one for each level.
-        levels, moves: T, and the moves at each level.
-        budget: Gradient calls for each particle. A pilot search splits it between levels and moves.
-        particles: 4,096, or more where a pilot run shows that a standard error of 0.02 needs it.
-        start: A Gaussian `{"mean": 0, "sd": 2}`, or a Target with exact draws. By default the target's own
-            start, else N(0, I), or the uniform law on a circle. With the step, levels and budget also left
-            out, a start that misses mass gives way to one fitted to the modes.
-        resample: Resample when the ESS falls under this share of the particles; True is 0.5.
+        seed: The seed of the run.
+
+    Settings:
+        levels, moves: The number of levels T, and the moves at each.
+        budget: Gradient calls for each particle. Pilot runs divide them between levels and moves.
+        particles: 4,096, or more where a pilot run shows that a standard error of 0.02 needs more.
+        start: A Gaussian `{"mean": 0, "sd": 2}`, or a Target with exact draws and a known log Z. By default
+            it is the target's own start, else N(0, I), or the uniform law on a circle. If the step, levels
+            and budget are also left out, a default start that misses mass is replaced by one fitted to the
+            modes.
+        resample: Resample when the ESS falls under this share of the particles. True is 0.5.
         weights: "plain" drops the backward weights of unadjusted moves. It is biased, and a negative control.
-        reference: Check against a known log Z, and by a reverse run where the target has exact draws. False
-            skips both; a certified `lb.reference(target)` supplies the draws for any other target.
-            With False and a fixed cost (levels, a list of b or a budget), no modes are searched for either.
-        seed, pilot_seed: Of the run, and of the pilots. Runs with one `pilot_seed` share their plan.
+        reference: Check against a known log Z, and by a reverse run where the target has exact draws. A
+            certified `reference(target)` supplies the draws for any other target. False skips both checks;
+            with levels, a list of b or a budget, it also skips the search for modes.
+        pilot_seed: The seed of the pilot runs. Runs that share it have the same levels and steps.
         noise, progress: As in `sample`.
+
+    Returns:
+        The estimate and the weighted samples. Read its `flags` first.
     """
     for name in settings.keys() & {"step_sizes", "seeds"}:
         raise InputError(f"anneal takes one `{name[:-1]}`. For several, call anneal_batch.")
@@ -84,7 +121,15 @@ def anneal(
 def anneal_batch(
     target: Target, algorithm: Algorithm, annealing: str | Schedule | ArrayLike = "adaptive", **settings: Any
 ) -> list[list[Annealed]]:
-    """`anneal` for each of `step_sizes` and `seeds`: entry [i][j] is what it gives for those two alone."""
+    """Run `anneal` for several step sizes and seeds, with one compiled program.
+
+    Args:
+        target, algorithm, annealing: As in `anneal`.
+        settings: The lists `step_sizes` and `seeds`, and any setting of `anneal`.
+
+    Returns:
+        A list of lists, whose entry [i][j] is what `anneal` gives for step size i and seed j alone.
+    """
     known = inspect.signature(driver.anneal_batch).parameters
     for name in settings.keys() - known.keys():
         raise InputError(f"Annealing has no setting '{name}'. {suggestion(name, known)}")
@@ -103,19 +148,22 @@ def measure(
     cache: PathLike | bool = True,
     **keys: Any,
 ) -> "pd.DataFrame":
-    """A quantity over a grid: exact where a law applies, and otherwise sampled.
+    """Measure a quantity over a grid, exactly where the chain has an exact law and otherwise by sampling.
 
     Args:
-        quantity: A name such as "w2", one with its argument such as {"mean_of": "x[0]**3"}, or a list.
-        targets, algorithms: Names, or with overrides {"name": "gaussian", "condition": 3}.
+        quantity: A name such as "w2", one with its argument such as `{"mean_of": "x[0]**3"}`, or a list.
+        targets, algorithms: Names, or names with overrides, as in `{"name": "gaussian", "condition": 3}`.
         grid: The values of each axis, as numbers or formulas. An axis is "h", "k", "dim", "start", or any
             number in a config, such as "algorithm.friction". Left out, k is stationarity.
+        config_dir: A folder of your own configs.
+        budget: The name of a budget, which scales any sampling.
         cache: The folder that keeps measurements. True is the user's cache folder, and False keeps none.
         keys: `settings`, `start`, `params`, `requires` and `annealing`, as in a claim.
 
     Returns:
-        A row for each point: target, algorithm, a column for each axis, then `value` between `low` and
-        `high`, its `method`, its `kind` (exact, lower, upper or bracket) and a `note`.
+        A table with a row for each point. It has the target, the algorithm and a column for each axis, then
+        the `value` between `low` and `high`, its `method`, its `kind` (exact, lower, upper or bracket) and a
+        `note`.
     """
     from langevin_bench.quantities.measure import measure
     from langevin_bench.quantities.schema import MeasureSchema
@@ -134,10 +182,15 @@ def study(
     cache: PathLike | bool = True,
     **overrides: Any,
 ) -> "StudyResult":
-    """Run the study in `study/<name>.yaml`. Keywords are merged into its config.
+    """Run a study.
 
-    The result has `.tables` and `.figures`, each under the name of the file that the command would write.
-    `cache` is as in `measure`.
+    Args:
+        name: The name of a file `study/<name>.yaml`, built in or under `config_dir`.
+        config_dir, budget, cache: As in `measure`.
+        overrides: Keys of the study to change, as in `quantity="kl"`.
+
+    Returns:
+        Its `tables` and `figures`, each under the name of the file that the command would write.
     """
     from langevin_bench.studies.result import run_study
 
@@ -153,10 +206,15 @@ def verify(
     cache: PathLike | bool = True,
     **overrides: Any,
 ) -> "Verification":
-    """Put the claim in `claim/<name>.yaml` to the test. Keywords are merged into its config.
+    """Test a claim, and search for a counter-example to it.
 
-    The result has `.verdict`, `.slack`, a `.report` in words, and the table `.points`.
-    `cache` is as in `measure`.
+    Args:
+        name: The name of a file `claim/<name>.yaml`, built in or under `config_dir`.
+        config_dir, budget, cache: As in `measure`.
+        overrides: Keys of the claim to change, as in `targets=["gaussian"]`.
+
+    Returns:
+        The `verdict`, the `slack`, a `report` in words, and the table of `points`.
     """
     from langevin_bench.claims.verification import verify_claim
 

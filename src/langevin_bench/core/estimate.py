@@ -17,8 +17,13 @@ def quantile(risk: float, degrees: float = math.inf) -> float:
 class Estimate:
     """A number with its error.
 
-    `error` is numerical and certain, and `error_above` takes its place on one side where the two differ.
-    Sampling noise is a `stderr`, from independent `replicates` if those are given; or for a share, `trials`.
+    Attributes:
+        value: The number.
+        error: Its numerical error, which is not random.
+        stderr: Its standard error, if it was sampled.
+        replicates: The independent estimates behind `stderr`, if there are any.
+        trials: For a sampled share, the number of trials.
+        error_above: Replaces `error` on the upper side, where the two sides differ.
     """
 
     value: float
@@ -45,6 +50,7 @@ class Estimate:
         return Estimate(self.value**2, self.error and self.error * (2 * abs(self.value) + self.error))
 
     def interval(self, risk: float) -> tuple[float, float]:
+        """The lower and upper end of an interval that misses the truth with probability `risk`."""
         if self.trials:  # Clopper and Pearson's interval stays valid at a share of 0 or 1.
             hits = round(self.value * self.trials)
             misses = self.trials - hits
