@@ -1,4 +1,16 @@
-"""Which declared constants still hold once a target has been overridden or built upon."""
+"""A declared constant is dropped when a change to the target may have made it false.
+
+The target's `notes` then say so. The change may be an override, or a file that builds on another.
+
+- If a penalty is added, changed or removed, the constants of U are derived again from those of the smooth
+  part.
+- If `smooth`, `period` or the data changes, all earlier constants are dropped. So is an override that only
+  repeats the file's value: declare it in a file.
+- If a param changes, the formulas follow it. If no constant's formula reads that param, all are dropped.
+- If `dim` changes, the formulas follow it. `tau`, `G` and `log_z` are dropped unless they read `dim`.
+- With `beta`, the constants are multiplied by it, except that `growth_p`, `smoothness` and
+  `convex_at_infinity` stay, and `log_z`, a declared `log_sobolev` and names of your own are dropped.
+"""
 
 import math
 import re

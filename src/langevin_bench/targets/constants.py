@@ -64,9 +64,18 @@ class FalseConstant:
 
 @in_float64
 def check_constants(target: Target, seed: int = 0) -> list[FalseConstant]:
-    """The declared constants that some point refutes. A bound that is merely loose is not a finding.
+    """Search for a point at which one of a target's declared constants is false.
 
-    It covers m, L, M, tau, semi_convexity, m_f, L_f, tau_f, G, growth and dissipativity.
+    It covers `m`, `L`, `M`, `tau`, `semi_convexity`, `m_f`, `L_f`, `tau_f`, `G`, growth and dissipativity. It
+    uses Hessians, and bisects secants to see kinks. Finding nothing is no proof, and the search is thin above
+    a hundred dimensions. A bound that is merely loose is not reported.
+
+    Args:
+        target: The target to test.
+        seed: Fixes the points that are tried.
+
+    Returns:
+        Each false constant, with the point that shows it.
     """
     if target.dim > _LARGEST_DIM:
         raise UnsupportedError(

@@ -2,6 +2,9 @@
 
 Such a term is a sum of f_i(r_i), for an array r that is affine in x. It hides no mode, so its switches need
 no descent each. Every f_i is a function of one number, and so all of them are read side by side.
+
+The array must have more than 512 and more than dim entries. Each f_i must be finite and convex at 123
+distances of up to 1e9 from 0, and from the extrema and zeros of its own switches.
 """
 
 import functools

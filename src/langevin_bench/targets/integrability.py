@@ -1,4 +1,12 @@
-"""Evidence that exp(-U) has no finite integral: a cone or a valley in which the mass does not die away."""
+"""A target is refused if either of two tests finds that exp(-U) has no finite integral.
+
+- Along 24 random rays, out to 1e30, r^dim exp(-U) does not fall. This finds `x**2 / 2 - 0.02 * x**3`.
+- A tube of fixed width around a valley of U keeps its density, out to 1e12. This finds a U of differences
+  alone, or logistic regression on separated classes with a flat prior.
+
+Passing is no proof. The tests are skipped on a circle, for a declared positive `m` or `dissipativity_a`, and
+for a model of data with a proper prior.
+"""
 
 import functools
 

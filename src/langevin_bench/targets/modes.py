@@ -1,7 +1,16 @@
-"""The one search for the modes of a target, which serves references, annealing and claims.
+"""The search for the modes of a target, which references, annealing and claims share.
 
-Descents start from the landmarks of the traced program and from widely dispersed points. Further rounds
-start around and between the modes found, until they add nothing.
+1. L-BFGS descends from 24 starts of size 1 to 1,000, and from every landmark: a place where the program of U
+may hide a feature. A target that is declared convex gets one descent.
+2. Two ends count as separate modes if U rises by 0.1 between them. An end at which U is mere rounding error
+is dropped.
+3. Further rounds descend from points around and between the modes, and from the lowest of up to 32,768 probes
+at which U rises towards every mode. The search is `exhausted` when a round adds nothing. It gives up after 12
+rounds, or with 24 more modes than landmarks.
+
+A Gaussian is fitted to each mode, with correlations in up to 128 dimensions. Modes with under exp(-12 - dim)
+of the heaviest one's mass are left out. A wide slab under a spike is no minimum of U, so it is found as a
+second peak in the mass of shells around a mode.
 """
 
 import functools
@@ -67,7 +76,13 @@ _KNOWN: weakref.WeakKeyDictionary[Structure, ModeSearch] = weakref.WeakKeyDictio
 
 
 def modes(target: Target) -> ModeSearch:
-    """The modes of the target. It is searched once, however often this is called."""
+    """Find the modes of a target. The search is made once, however often this is called.
+
+    Returns:
+        The `centres` and `scales` of the modes, each (modes, dim), and their `shares` of the mass by
+        Laplace's approximation. If `all_read` is false, `assumption` names the part of U that could hide
+        another.
+    """
     return modes_of(structure(target))
 
 

@@ -3,6 +3,9 @@
 A form is accepted only if both U and its gradient have it, to near rounding, at probes of many sizes around
 the origin, the lowest point found and every landmark. Probes cannot speak for a program that was not all
 read, so such a program, like anything else, is reported as having no form.
+
+Near rounding is a relative 1e-10. There are about 500 seeded probes, of sizes from 1e-5 to 1e5, and down to
+64 above 5,000 dimensions.
 """
 
 import contextlib

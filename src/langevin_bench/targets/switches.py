@@ -1,9 +1,21 @@
-"""The switches of a potential: the numbers in its traced program through which a feature can turn on.
+"""Reading the program of U for places where a mode could hide.
 
-A far mode or a narrow bump leaves no trace in floating point outside a small region, so probes miss it.
-Sums, products, roots, logs and waves cannot hide one. An operation that saturates can: an exponential, a
-maximum, a comparison, a reciprocal. Each entry of such an operation's operand is a switch, in every call,
-every branch and every trip of a loop. Any other operation on x is reported as unread.
+A far mode or a narrow bump leaves no trace in floating point outside a small region, so random probes miss
+it. Sums, products, roots, logs and waves cannot hide one. An operation that saturates can: an exponential, a
+maximum, a comparison, an absolute value, a reciprocal or a high power. Each entry of such an operation's
+operand is called a switch. Switches are read in every call, every branch and every trip of a loop.
+
+These parts of a program cannot be read:
+
+- a table that is indexed by x, as in `jnp.interp`;
+- a rounding of x, as in `floor` or `astype(int)`;
+- a `while_loop` whose length depends on x, or is over 4,096;
+- an operation of unknown kind, such as `pure_callback`;
+- over 2^21 switches, or over 4,096 that each need their own descent (2^21 / dim above 512 dimensions).
+
+Such a target has no exact law and no certified reference. `run` and `anneal` are at best `unchecked`, and a
+claim that needs its law is `unresolved`. A convex U hides no mode, so declaring `m: 0` restores quadrature
+and the certificate.
 """
 
 import functools

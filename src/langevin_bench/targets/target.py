@@ -28,18 +28,23 @@ _OF_EITHER_SCALE = ("log_z", "log_z_f", "smoothness", "smoothness_f")
 
 
 class Target:
-    """The law with density proportional to exp(-smooth(x) - penalty(x)) on R^dim.
+    """The law on R^dim with density proportional to exp(-U), where U = smooth + penalty.
 
-    `smooth` is any JAX function from one point, of shape (dim,), to a number. `constants` holds what is known
-    of U, such as `m` and `L`. With a `period`, every coordinate lives on a circle of that length. `start` is
-    a Gaussian, `{"mean": ..., "sd": ...}`, that covers the target. A posterior has its data in `model`.
-    `notes` are sentences to show beside any result, and `params` numbers that a measured formula may read.
-    `beta` multiplies all of U; `constants` are given without it, and follow.
-
-    With `variables`, such as `{"mu": {}, "sigma": {"lower": 0}}`, `dim` follows from them, and `smooth` is
-    minus their log density: a formula, or a function whose arguments are variables and `params`. Samplers
-    move on an unconstrained sampling scale, where U includes the Jacobian, which `beta` leaves alone. Results
-    are on the named scale, whose entries are the `coordinates`.
+    Args:
+        dim: The dimension.
+        smooth: A JAX function from one point, of shape (dim,), to a number. It is traced once, and the data
+            that it closes over is copied, so later edits to that data are not seen. Keep such data in NumPy:
+            a JAX array made with x64 off is already float32.
+        penalty: The part of U that may have kinks or walls.
+        constants: What is known of U, such as `m` and `L`.
+        name, label: Its names in tables and in figures.
+        coordinates: A name for each coordinate.
+        period: Makes every coordinate an angle on a circle of this length.
+        start: A Gaussian `{"mean": ..., "sd": ...}` that covers the target.
+        model: For a posterior, its data. `model.to_file_scale(x)` gives coefficients in the file's units.
+        notes: Sentences to show beside any result.
+        params: Numbers that a measured formula may read.
+        beta: An inverse temperature, which multiplies all of U. Give `constants` without it.
     """
 
     dim: int
@@ -169,7 +174,10 @@ class Target:
 
     @property
     def log_evidence_offset(self) -> float | None:
-        """What turns log Z into the log evidence; None unless this is a model of data with a proper prior."""
+        """What to add to log Z to get the log evidence of a model of data; None if the prior is improper.
+
+        The evidence is that of the standardised response, with a flat prior of density 1 on any intercept.
+        """
         if self.model is None or self.beta != 1:
             return None
         return self.model.log_evidence_offset(self.energy.penalty)

@@ -14,7 +14,10 @@ from langevin_bench.targets.penalties.scaled import Scaled
 
 @dataclass(frozen=True)
 class Scad(Penalty):
-    """Not convex: the slope in r = |x_i| is `weight` up to r = weight, then falls to 0 at a * weight."""
+    """The slope in |x_i| is `weight` up to |x_i| = weight, and falls to 0 at a * weight.
+
+    It is not convex, and has no prox here.
+    """
 
     weight: float
     a: float = 3.7
