@@ -46,10 +46,14 @@ def scheduled_steps(kernels: Kernel, iterations: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Algorithm:
-    """A scheme with the values of its parameters.
+    """An algorithm with the values of its parameters, as `load_algorithm` returns it.
 
-    `smoothing` is a formula in `h`, `dim`, the params and the target's constants. A `control` is an algorithm
-    known to be wrong, kept to show that the checks can fail.
+    Attributes:
+        scheme: Its step, drift, taming and other options.
+        params: The numbers that its formulas read.
+        smoothing: The formula for the parameter of the Moreau envelope, if it uses one.
+        name, label: Its names in tables and in figures.
+        control: Whether it is known to be wrong, and is kept to show that the checks can fail.
     """
 
     scheme: Scheme = field(default_factory=Scheme)

@@ -1,6 +1,10 @@
 """Whether a step has the density that its ratio takes for granted.
 
 Exact laws, verdicts and annealing weights all rest on that ratio, so a wrong one is refused before any work.
+
+A declared `log_proposal` is tested on each target. Metropolis moves from a Gaussian, at seven step sizes,
+must balance their reverses within 6 standard errors. That finds a missing term. A constant that is 10% off
+can pass, the more easily in high dimension, so run `check` too.
 """
 
 import functools

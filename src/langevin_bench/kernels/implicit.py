@@ -1,4 +1,12 @@
-"""The prox of all of U, which implicit steps solve for."""
+"""`prox_u` is solved to rounding, by proximal gradient steps with Barzilai-Borwein lengths.
+
+Where U is not convex, the result is the minimum that a descent from y reaches. If 5,000 iterations do not
+solve it, the chain is marked diverged or the proposal is rejected. That happens with a kink inside `smooth`,
+or with t L well above 10,000.
+
+The cost depends on h and on the point. `Run.oracle_calls` and the leaderboard count every call of the solver.
+`Algorithm.cost` and annealing count one, and a sweep's `oracle_calls` is left empty.
+"""
 
 from typing import Any, NamedTuple
 

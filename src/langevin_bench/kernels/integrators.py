@@ -193,6 +193,7 @@ class GaussianStep(Integrator):
     form = "gaussian"
 
     def mean(self, kernel: Kernel, x: Array, drift: Array) -> Array:
+        """The mean of the next position, (dim,), given the position x and the tamed drift there."""
         return x - kernel.h * drift
 
     def centre(self, kernel: Kernel, x: Array) -> Array:

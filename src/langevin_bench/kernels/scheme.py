@@ -1,4 +1,20 @@
-"""The slots of an algorithm, and which of them go together."""
+"""The options of an algorithm, and which of them go together.
+
+These combinations are refused with the reason, and a study skips them:
+
+- `taming` with a step that never calls `drift`, where it would do nothing.
+- `drift: smooth` without Metropolis and with a penalty that the step does not apply, which would ignore part
+  of U.
+- `prox` with a `drift` other than `smooth`, which would count the penalty twice.
+- `metropolis` with `state`, `gradient`, `running_quantile` or a step that ends with `prox`. The proposal then
+  has no density in x alone.
+- `gradient` with `prox_u`, which reads every row, or with `adjusted`, which would leave out the noise of the
+  estimate.
+- `precondition` with a constant such as `L` or `m`, which describes the target before the change of
+  variables.
+- A periodic target with `precondition`, or with a step that differs from one turn to the next. The chain
+  would depend on where the circle is cut.
+"""
 
 from dataclasses import dataclass, replace
 from typing import Any, Literal

@@ -192,27 +192,39 @@ def _check_schedule(algorithm: Algorithm, kernels: Kernel, steps: int) -> None:
 
 
 def sample(target: Target, algorithm: Algorithm, *, progress: bool = True, **settings: Any) -> Run:
-    """Run `chains` chains for each of `step_sizes` and `seeds`, in one compiled program.
+    """Run many chains of one algorithm, for several step sizes and seeds, in one compiled program.
 
-    The plain step is x' = x - h b(x) + sqrt(2h) xi, with b the algorithm's drift. The result's `final` is
-    (step size, seed, chain, dim); read its `status` before any other number. A chain's path depends on its
-    seed, its number and its step size, and not on the rest of the batch.
+    A chain's path depends on its seed, its number and its step size, and not on the rest of the batch. Other
+    step sizes, seeds, starts, params and numbers of steps reuse the compiled program.
+
+    The work is done in float64 whatever your JAX settings, which are left as they were. Memory grows with
+    what is recorded, and a run whose results would take over half of the free memory is refused. One seed
+    gives at most 2^28 random numbers a step (chains times dim), for at most 2^31 - 2 steps.
+
+    Args:
+        target: The law to sample.
+        algorithm: The sampler.
+        progress: Show a bar when standard error is a terminal.
 
     Settings:
         step_sizes: One or more values of h. Required.
-        seeds: Different whole numbers; [0] by default.
-        chains, steps: 256 and 1,000 by default. `steps` includes the burn-in.
+        seeds: A list or range of up to 10,000 different whole numbers under 2^32; [0] by default.
+        chains, steps: 256 chains for each seed and 1,000 steps by default. `steps` includes the burn-in.
         start: A number for every coordinate, an array of shape (dim,) or (chains, dim), or a Gaussian such as
-            `{"mean": 0, "sd": 2}`. By default the starts are dispersed.
+            `{"mean": 0, "sd": 2}`. By default the starts are uniform within two sds of the target's `start`,
+            or on [-2, 2] in each coordinate, and are kept where U is finite.
         burn_in, thin: With `thin`, every thin-th position after the burn-in is kept in `draws`.
         checkpoints: A number of log-spaced iterations, or a list of them, to keep in `snapshots`.
         moments: Keep running means and variances. On by default when there is a burn-in.
         support: Count the non-zero coordinates in the prox's output.
         sweep: A value for each step size of an algorithm's parameter, or of `smoothing`: `{"c": [1, 2]}`.
         dtype: The type of the state: "float64" by default, or "float32".
-        noise: "float32" normals (the default) are faster and stop at 6.3 sigma; "float64" ones at 8.2.
+        noise: "float32" normals (the default) are faster and stop at 6.3 sigma; "float64" ones at 8.2. Use
+            the latter where rare escapes are the subject.
         tile_size: Chains that run together. It changes speed and memory, not results.
-        progress: Show a bar when standard error is a terminal.
+
+    Returns:
+        The chains. Read their `status` before any other number.
     """
     known = inspect.signature(prepare).parameters
     for name in settings.keys() - known.keys():

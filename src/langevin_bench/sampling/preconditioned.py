@@ -114,6 +114,15 @@ def _potential(kernel: Kernel) -> Whitened:
 
 
 def whitened(target: Target, whitening: Whitening, temperature: float = 1.0, extra_stages: int = 0) -> Target:
+    """The target in the variables z of a whitening, with x = centre + factor z.
+
+    Args:
+        target: The target in its own variables x.
+        whitening: The map, as `warm_up` finds it. `whitening.whiten(x)` gives z, and `whitening.position(z)`
+            gives x.
+        temperature: Divides U.
+        extra_stages: Leapfrog stages to add to those of the algorithm.
+    """
     walls = Walls.of(target)
     covariance = whitening.factor @ whitening.factor.T if walls is not None and whitening.is_dense else None
     potential = Whitened(target.energy, whitening, float(temperature), walls, covariance, extra_stages)

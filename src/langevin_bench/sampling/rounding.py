@@ -1,4 +1,12 @@
-"""Refusing chains whose arithmetic is too coarse for their target. They would mix, and to the wrong law."""
+"""Chains whose arithmetic is too coarse mix well, but to the wrong law, so such a run is refused.
+
+That is when most of the chains that move have settled at a place where one of these holds:
+
+- Under Metropolis or annealing, U is rounded by over 0.25. That happens where |U| is over 4 million in
+  float32 or 2e15 in float64, or where float32 terms of that size cancel. Use `dtype="float64"`, or subtract a
+  constant from U.
+- A float32 coordinate is rounded by over a quarter of sqrt(2h). Use `dtype="float64"`.
+"""
 
 import jax
 import numpy as np

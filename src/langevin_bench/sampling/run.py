@@ -23,9 +23,20 @@ class NotRecordedError(InputError, AttributeError):
 
 @dataclass(frozen=True, repr=False)
 class Run:
-    """The first three axes of each per-chain array are (step size, seed, chain).
+    """The chains that `sample` ran. Arrays are NumPy, and start with the axes (step size, seed, chain).
 
-    A diverged chain is NaN from the iteration at which it diverged.
+    Attributes:
+        step_sizes, seeds, steps, burn_in: The settings of the run.
+        final: The last position, (step size, seed, chain, dim). A diverged chain is NaN.
+        diverged_at: The iteration at which each chain diverged. Every step is checked.
+        stuck: Whether each chain stopped moving.
+        acceptance_rate: The share of proposals accepted after the burn-in.
+        invalid_proposals: The proposals rejected because U was not finite there.
+        largest_drift: The largest norm of the tamed drift.
+        oracle_calls: The gradient evaluations, up to any divergence.
+        checkpoints: The iterations of `snapshots`.
+        draw_iterations: The iterations of `draws`.
+        draw_weights: The weights with which to average `draws` under a step schedule.
     """
 
     step_sizes: np.ndarray
@@ -83,11 +94,18 @@ class Run:
 
     @property
     def diverged(self) -> np.ndarray:
+        """Whether each chain diverged. From that iteration on it is NaN, and no other chain is affected."""
         return self.diverged_at >= 0
 
     @property
     def status(self) -> np.ndarray:
-        """'ok', 'diverged' or 'stuck' for each chain."""
+        """How each chain ended: `ok`, `diverged` or `stuck`.
+
+        A chain has diverged if its position or the smooth part of U is not finite, or if it is 1e12 times as
+        far from the origin as its start (or as 1). It is stuck if it has not moved in the last half of the
+        run, or in the last 50 steps if that is longer. PSGLA rests on kinks by design, and is never marked
+        stuck. `ok` does not say that the chain has mixed, or that its law is right.
+        """
         return np.select([self.diverged, self.stuck], ["diverged", "stuck"], "ok")
 
     @property
@@ -112,6 +130,7 @@ class Run:
 
     @property
     def second_moment(self) -> np.ndarray:
+        """The mean of the square of each coordinate, over the same steps as `mean`."""
         return self.variance + self.mean**2
 
     @property

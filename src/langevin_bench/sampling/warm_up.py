@@ -1,4 +1,25 @@
-"""Rounds of HMC that take chains from their starts to the target, and fit a whitening and a trajectory."""
+"""The warm-up takes chains from their starts to the target, and fits a linear map and a trajectory for HMC.
+
+It runs in rounds of 24 steps or more, on at least 32 chains.
+
+- A dispersed start at which U overflows is moved towards the centre. Where U is over about 1e12, an optimiser
+  first takes the chain downhill, unless the target is cooled.
+- The map is dense if U couples its coordinates, in up to 64 dimensions, or 1,000 for a model of data.
+  Otherwise it only scales each coordinate. In up to 1,000 dimensions it becomes dense if a direction remains
+  4 times too wide.
+- The step aims at 80% acceptance, and is shortened if a chain stalls. The trajectory aims at 1.9 sd of the
+  widest coordinate, in 10 to 256 leapfrog stages.
+- While some chains have a U more than 20 + 5 dim above the lowest, the fit uses those chains alone, because a
+  posterior has other scales far from its bulk.
+- In a box, trajectories are reflected at the walls. Under a dense map, a leapfrog step with 20 (dim + 1)
+  reflections is rejected.
+- The warm-up ends when, for two rounds in a row, no chain reaches a new low of U and nothing changes by a
+  factor of 1.5. Failing that, it ends after 20 rounds with no new low or 150 in all, and the diagnosis says
+  that it did not settle. If some chains rest in a high mode, a second phase fits all chains.
+
+If the chains spread to over 1e12 times the size of their starts, the target is taken to have no finite
+integral, and the run is refused.
+"""
 
 import math
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -97,6 +118,9 @@ def warm_up(
 
     On a convex target or a model of data, the rounds begin at a temperature at which the starts are typical,
     and cool from there. Other targets stay at 1, since cooling could gather all chains in one mode.
+
+    Returns:
+        The `whitening` and the `step_size` that were found, and the chains' last `points`.
     """
     noise_seeds, fewest = pilot_seeds({*other_than, *seeds}), int(algorithm.scheme.gradients)
     points, temperature, whitening = beginning(target, start, seeds, chains, noise_seeds)
