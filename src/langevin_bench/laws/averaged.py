@@ -1,4 +1,8 @@
-"""The mean of a chain's laws at steps 1 to k."""
+"""The mean of a chain's laws at steps 1 to k.
+
+Laws are averaged until they stop changing, for up to 32,768 steps. On a line or a radius everything is exact.
+The mean of products is no product, so its moments are exact but its distances are bracketed.
+"""
 
 import math
 from collections.abc import Callable, Sequence

@@ -42,14 +42,26 @@ def exact_law(
     against: Target | None = None,
     averaged: bool = False,
 ) -> Law:
-    """The chain's law after `steps` steps from `start`, or by default at stationarity, without sampling.
+    """Compute the law of a chain without sampling it.
 
-    A linear step on a Gaussian target has a closed form. Otherwise mu_{k+1} = mu_k P is solved on a grid, for
-    a line, a plane, each coordinate or the radius; docs/exact-laws.md gives the coverage and the method.
+    A linear step on a Gaussian target has a closed form. Otherwise the law is carried forward on a grid: for
+    a line, a plane, each coordinate of a product, or the radius.
 
-    `start` is a number for every coordinate, a point (dim,), or a Gaussian `{"mean": ..., "sd": ...}`.
-    Distances are to `against`, by default the target. With `averaged`, the law is the mean of those at steps
-    1 to `steps`. NoExactLaw says why, where no method applies.
+    Args:
+        target: The law that the chain aims at.
+        algorithm: The sampler.
+        step_size: The step size h.
+        steps: The number of steps. By default the law is the stationary one.
+        start: A number for every coordinate, a point (dim,), or a Gaussian `{"mean": ..., "sd": ...}`. A
+            finite number of steps needs one.
+        against: The law to which distances are taken. By default it is the target.
+        averaged: Take the mean of the laws at steps 1 to `steps`.
+
+    Returns:
+        The law, with its distances, moments and numerical errors.
+
+    Raises:
+        NoExactLaw: No method applies. The message says why.
     """
     return exact_laws(target, algorithm, step_size, [steps], start, against=against, averaged=averaged)[0]
 
@@ -64,7 +76,15 @@ def exact_laws(
     against: Target | None = None,
     averaged: bool = False,
 ) -> list[Law]:
-    """`exact_law` for each of `steps`, in order, for about the cost of the last. inf is stationarity."""
+    """Compute a chain's law after several numbers of steps, for about the cost of the last.
+
+    Args:
+        steps: The numbers of steps, in which inf is stationarity. The other arguments are those of
+            `exact_law`.
+
+    Returns:
+        A law for each entry of `steps`, in order.
+    """
     require_kinds(target, algorithm)
     step_size = positive_number("step size", step_size)
     if not isinstance(steps, Iterable) or not (listed := list(steps)):

@@ -1,4 +1,15 @@
-"""The mean of a formula under a law, by the first method that the forms of both allow."""
+"""The mean of a formula under a law, by the first method that the forms of both allow.
+
+- A polynomial of degree 2, or of degree 3 under a Gaussian law, has a closed form.
+- A sum of functions of single coordinates takes quadrature over the marginals, and a function of the norm
+  quadrature over the radius. Sums of such terms, and products in independent coordinates, go term by term.
+- A function of two coordinates takes nested quadrature, under a Gaussian or a product law.
+- Anything else takes up to 131,072 exact draws, and has a standard error.
+
+Quadrature splits its panels at kinks, jumps and poles, so `x[0] > 1` gives a probability. It can miss a spike
+narrower than about a twentieth of a panel; a panel is at most three sds of the noise, or half an sd of a
+Gaussian law. A mean that diverges is infinite, or has no value if it diverges with both signs.
+"""
 
 import math
 from collections.abc import Callable, Iterable

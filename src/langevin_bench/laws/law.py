@@ -91,10 +91,16 @@ class Dynamics:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Law:
-    """The law of a chain after `steps` steps, which is inf at stationarity. `method` says how it was found.
+    """The law of a chain, as `exact_law` returns it. Distances run from it to the target, or to `against`.
 
-    Distances run from this law to the target, or to the one given as `against`. If the chain is transient,
-    the law is `conditional` on its not having escaped, and `survival` is the probability of that.
+    The methods `value`, `error`, `interval` and `is_exact` take the name of a quantity: `w1`, `w2`, `kl`,
+    `tv`, `chi_squared`, `renyi`, `fisher`, `second_moment`, `contraction_rate`, `spectral_gap` or
+    `escape_rate`.
+
+    Attributes:
+        method: How the law was found.
+        steps: The number of steps, which is inf at stationarity.
+        survival: The probability that the chain has not escaped to infinity by then.
     """
 
     method: str
@@ -110,6 +116,10 @@ class Law:
 
     @property
     def conditional(self) -> bool:
+        """Whether the chain is transient, so that this is the law of the chains that have not escaped.
+
+        A chain has escaped once its next mean lies further out than it does by 8 sds of the noise.
+        """
         return self.dynamics.escape is not None
 
     @property
@@ -124,7 +134,11 @@ class Law:
 
     @property
     def escape_rate(self) -> float:
-        """The share of surviving chains lost in a step, in the long run. 0 unless the law is conditional."""
+        """The share of surviving chains lost in a step, in the long run. 0 unless the law is conditional.
+
+        A rate under 1e-200 is given as 0. For Leimkuhler-Matthews and SK-ROCK that limit is 1e-12, and for
+        other steps that are not a mean plus sqrt(2h) xi it is 1e-8.
+        """
         return self.value("escape_rate")
 
     def moment(self, p: int) -> np.ndarray:

@@ -1,4 +1,23 @@
-"""The ways to a law. Each returns None where the target or the step lacks the structure that it needs."""
+"""The ways to an exact law. Each needs some structure in the target and in the step.
+
+There is no exact law for:
+
+- a taming with a running quantile, or minibatches;
+- off a Gaussian, a state of more than two numbers, such as a kinetic scheme on the plane, or more than five
+  draws that are not simply added;
+- above two dimensions, a step that breaks the target's structure, such as taming by the norm on a separable
+  target, or a random time that all coordinates share;
+- wells between which a chain passes less than about once in 1e10 steps, unless the step is a mean plus
+  sqrt(2h) xi;
+- noise that takes only a few values, since the law may then have no density;
+- stationarity under a schedule, under an unstable step, or with a number in the state that no step changes;
+- a start so far away that the grid is too large, or polynomial tails in the long run or under Metropolis;
+- the contraction rate under Metropolis on a radial target or above two dimensions, or of a chain that is ever
+  slower further out, as MALA is on a quartic well.
+
+A schedule is followed for up to 20,000 steps on a Gaussian. On a grid each step needs a new matrix, so far
+fewer fit.
+"""
 
 import copy
 import math

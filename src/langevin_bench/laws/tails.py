@@ -1,4 +1,9 @@
-"""How fast a density falls beyond any grid, which decides whether an integral against it is finite."""
+"""How fast a density falls beyond any grid, which decides whether an integral against it is finite.
+
+The step is probed at up to 2^40 widths of the target. Moments and W2 include the part of a polynomial tail
+that lies beyond the grid. For other integrals that part is extrapolated from the last two decades of the
+density, and added to the error. A divergence of which it is over a tenth is given only as a bound.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass

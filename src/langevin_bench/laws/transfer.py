@@ -1,4 +1,13 @@
-"""The laws of a chain on a line, from its transfer operator on grids of two or three resolutions."""
+"""The laws of a chain on a line, from its transfer operator on grids of two or three resolutions.
+
+The line, or the radius, is cut into panels a few noise widths long, with Gauss-Legendre nodes. Kinks and
+jumps of the step are found by repeated splitting, and become panel edges. The grid widens until under 1e-13
+of the mass leaves it in a unit of time.
+
+The error is twice the largest change between the grids, plus a floor for rounding. It is near 1e-7 of the
+value for Gaussian steps, and larger under Metropolis. SK-ROCK on a kink is the weakest case: on
+`gaussian_l1`, W2 has three digits, TV about one, and KL may have none.
+"""
 
 import contextlib
 import functools

@@ -30,6 +30,8 @@ def tail_ess(draws: ArrayLike) -> Floats:
     """The smaller effective sample size of the 5% and 95% quantiles: (chain, draw, dim) -> (dim,).
 
     Each is that of the indicator of a draw under the quantile (Vehtari et al., arXiv 1903.08008).
+
+    It agrees with ArviZ 1.x at `prob=(0.05, 0.95)`.
     """
 
     def statistic(x: Floats) -> Floats:

@@ -1,6 +1,10 @@
 """The limit of the local slopes of an exact curve on log axes, with its error.
 
 Here t is the log position, ordered towards the limit, and y is the log error.
+
+The error is wide enough for a factor of log(1/h). If the slopes are not settling, the interval is open on the
+side to which they are moving. A floor on which cubics through the last points agree gives the order 0. Where
+the numerical error hides any change of slope, the slopes are taken over longer spans.
 """
 
 import itertools

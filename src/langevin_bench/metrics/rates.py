@@ -34,12 +34,21 @@ _OPEN = (-math.inf, math.inf)
 
 @dataclass(frozen=True)
 class RateFit:
-    """error ~ constant * h^order. Without a rate, the numbers are None and `note` says why.
+    """A fit of error = constant * h^order. With under 3 usable points, its numbers are None.
 
-    On a sampled curve `interval` is for the slope of the points used. `limit_interval` is for the order in
-    the limit, and is unbounded where the data cannot show it. On an exact curve the two are the same.
-    `left_out` has an entry for each point given: the reason that it was left out, or None if it was used.
-    Beside a rate, `note` warns that the power law fits badly or stops short of the limit, or is empty.
+    Attributes:
+        order: The fitted order.
+        interval: For a sampled curve, the 95% interval of the slope over the points used. For an exact curve,
+            the error of the extrapolation.
+        constant: The fitted constant.
+        method: `sampled` or `exact`.
+        left_out: For each point, None if it was used, or else the reason. `diverged`: it is not finite for
+            some seed. `floor`: it is under 3 times the floor or 20 times its numerical error, or cannot be
+            told from 0. `noisy`: its standard error is over a third of its mean, or one seed gives it its
+            height.
+        note: Why there is no order, or a warning that the fit is bad or stops short of the limit.
+        limit_interval: The interval for the order in the limit, on which verdicts rest. It is unbounded where
+            the data cannot show that order. On an exact curve it equals `interval`.
     """
 
     order: float | None
@@ -81,6 +90,9 @@ def fit_rate(
         excluded: further reasons to leave points out, each with a mask, such as `{"unmixed": mask}`.
         numerical_error: the absolute error of each point of an exact curve.
         limit: the end at which the order is wanted; "large" for the growth with dimension.
+
+    Returns:
+        The order with its interval, and the points that were left out.
     """
     if callable(errors):
         if limit != "small" or excluded or np.ndim(floor) or np.ndim(numerical_error):  # type: ignore[arg-type]

@@ -1,6 +1,12 @@
 """The slope of a sampled curve on log axes, and what it says of the slope in the limit.
 
 Here t is the log position, ordered towards the limit, and `values` has shape (point, seed).
+
+The interval for the limit always spans the slope of the half nearer the limit, plus any bend between the
+halves that the noise allows. A bend on which the seeds agree, or any that the noise allows once the last
+points are lost, is taken to die out as slowly as h^(1/8). A bend that exceeds 0.1 or is growing is also
+extrapolated as an exact curve would be. If the last points are lost, and only 3 are left or the fit is bad,
+the interval is unbounded.
 """
 
 from typing import NamedTuple

@@ -46,17 +46,25 @@ def score(
 
 
 class Scorer:
-    """Scores samples against a pool of independent exact draws, (m, dim), and remembers the noise floors.
+    """Scores samples against exact draws, and gives each metric beside what an exact sample would score.
 
-    Each seed meets its own block of the pool, so the spread over seeds includes the reference's noise.
+    That score is the noise floor. It is simulated once for each size, so keep one Scorer for each target.
+    Each seed meets its own block of the draws, so the spread over seeds includes the reference's noise.
 
     Args:
-        metrics: any of `METRICS`.
-        moments: the exact (mean, sd) of each coordinate. Without them, those of the block stand in.
-        period: every coordinate is an angle on a circle of this length. Means and sds are then circular.
-        exact_limit: in more than one dimension, larger samples are compared along `projections` lines.
-        replicates: how many exact samples each floor rests on.
-        seed: fixes the lines, the blocks and the replicates.
+        reference_draws: Independent exact draws, (m, dim). Supply `reference_size(n, seeds)` of them. Fewer
+            give a higher floor, and under twice the sample's effective size are refused.
+        metrics: Any of `w1`, `w2`, `energy`, `mean_error` (in reference sds), `sd_error` and
+            `second_moment_error` (both relative). The last three are root mean squares over the coordinates.
+        moments: The exact (mean, sd) of each coordinate. Without them, those of the block stand in.
+        period: Makes every coordinate an angle on a circle of this length. In one dimension W1 is then exact
+            along the circle, and W2 within about 0.1%. In more, both use chords and are lower bounds. Means
+            and sds are circular, and `second_moment_error` is left out.
+        exact_limit: Above one dimension, larger samples are compared along random lines, so that W1 and W2
+            are lower bounds.
+        projections: The number of those lines.
+        replicates: The number of exact samples behind each floor.
+        seed: Fixes the lines, the blocks and the replicates.
     """
 
     def __init__(
@@ -105,10 +113,17 @@ class Scorer:
     def score(
         self, samples: ArrayLike, weights: ArrayLike | None = None, effective_size: ArrayLike | None = None
     ) -> Scores:
-        """Score samples of shape (seed, n, dim), in which a row that is not finite is a diverged chain.
+        """Score an ensemble of points for each seed.
 
-        `weights` has shape (seed, n); the floor is then that of an exact sample as large as their ESS.
-        For autocorrelated draws, pass their ESS as `effective_size`: a number, or one for each seed.
+        Args:
+            samples: Shape (seed, n, dim). A row that is not finite is a diverged chain. The metrics describe
+                the other rows, and `diverged_share` stands beside them.
+            weights: Shape (seed, n). The floor is then that of an exact sample as large as their ESS.
+            effective_size: For draws along a chain, their ESS: a number, or one for each seed. Like that for
+                weights, this floor is approximate.
+
+        Returns:
+            Each metric for each seed, and its summary over the seeds.
         """
         points = self._as_samples(samples)
         seeds, n, _ = points.shape

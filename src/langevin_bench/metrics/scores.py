@@ -32,9 +32,19 @@ class SeedScore:
 
 @dataclass(frozen=True)
 class Summary:
-    """One metric over the `seeds` seeds that have a value. `sd` and `stderr` are NaN for a single one.
+    """One metric over the seeds that have a value.
 
-    `at_floor` says that exact samples could have scored this. It is never true if a chain diverged.
+    Attributes:
+        metric: Its name.
+        mean, sd, stderr: Over the seeds. The last two are NaN for a single seed.
+        seeds: The number of those seeds.
+        diverged_share: The share of chains left out because they diverged.
+        floor, floor_sd: The mean and sd of the metric for an exact sample of the same size.
+        at_floor: No chain diverged, and a one-sided test at a nominal 1% finds the mean no higher than the
+            floor. In simulations with 200 Gaussian points and 1 to 8 seeds, 0 to 3% of exact samples failed
+            it. In high dimension, passing says little.
+        method: How the metric was computed.
+        lower_bound: Whether the value is only a lower bound on the metric.
     """
 
     metric: str

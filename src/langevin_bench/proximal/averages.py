@@ -1,4 +1,8 @@
-"""Means under pi_lam, by quadrature where the target is separable and else over reference draws."""
+"""Means under pi_lam, by quadrature where the target is separable and else over reference draws.
+
+Draws from the target, weighted by exp(g - g_lam), serve while 70% of them stay effective. Otherwise pi_lam
+gets a reference of its own.
+"""
 
 import functools
 import math

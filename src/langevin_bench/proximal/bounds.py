@@ -72,7 +72,7 @@ def myula_floor(target: Target, smoothing: float, step_size: float, trace: float
     """The limit of the bound on Phi_k = W2^2 + 2 h KL from MYULA to pi_lam, given B_ref <= `trace`.
 
     It is ((4 G^2 / (1 - h L_f) + 2 tau_f + 2 B_ref) h + (d h / lam)^2 / 2) / m, for h L_f <= 1/2: Theorem 5.2
-    with constants that are derived in docs/proximal.md.
+    with constants that are derived in docs/maths/active-trace.md.
     """
     m, curvature, tau, slope = required_constants(target, "m", "L_f", "tau_f", "G")
     h = step_size

@@ -26,14 +26,22 @@ _NOISES_PER_DRAW = 16
 def active_trace(
     target: Target, smoothing: float, step_size: float, *, size: int = _SIZE, seed: int = 0
 ) -> Estimate:
-    """B_ref of Xin and Zhang (arXiv 2608.13467): the mean trace of the Hessian of the penalty's envelope.
+    """The mean trace of the Hessian of the penalty's Moreau envelope, B_ref of Xin and Zhang.
 
-    B_ref = E a_lam(X - h grad V(X) + sqrt(2t) xi), with X ~ pi_lam, t ~ U(0, h) and xi ~ N(0, I).
-    It counts what the prox flattens; `sample(..., support=True)` counts what it leaves non-zero.
+    B_ref = E a_lam(X - h grad V(X) + sqrt(2t) xi), with X ~ pi_lam, t ~ U(0, h) and xi ~ N(0, I) (arXiv
+    2608.13467). For the l1, piecewise-linear and box penalties, t and xi are integrated out in closed form.
+    For any other penalty they are drawn 16 times for each X. X is integrated by quadrature if the target is
+    separable, and otherwise ranges over reference draws, never over a chain of MYULA.
 
-    For the l1, piecewise-linear and box penalties, t and xi are integrated out in closed form. If the target
-    is separable too, so is X, by quadrature, and `.stderr` is that quadrature's error. Otherwise X ranges
-    over `size` reference draws, never over a chain of MYULA.
+    Args:
+        target: A target whose penalty has a prox.
+        smoothing: The parameter lam of the envelope.
+        step_size: The step size h.
+        size: The number of reference draws. A mean that fewer than about 100 of them carry is refused.
+        seed: Fixes those draws.
+
+    Returns:
+        B_ref. Its `stderr` is the standard error, or the error of the quadrature.
     """
     lam, h = _checked_smoothing(target, smoothing), positive_number("step size", step_size)
     size, seed = whole_number("size", size, 2), whole_number("seed", seed, 0)

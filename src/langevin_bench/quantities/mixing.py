@@ -1,4 +1,13 @@
-"""How fast a chain mixes: the spectrum of its step, and the first step at which it is near the target."""
+"""How fast a chain mixes: the spectrum of its step, and the first step at which it is near the target.
+
+The spectral gap is exact for a linear step on a Gaussian and for any chain on a grid, except under Metropolis
+above one dimension. It is 0 if no proposal is accepted far out, or if the stationary law has polynomial
+tails. Under Metropolis, sampled chains give an upper bound: the mean squared jump along the target's widest
+direction, over twice its variance.
+
+The mixing time is exact wherever the total variation is. Without Metropolis the distance can dip under the
+tolerance on the way to its floor, so the scan over k is refined wherever its slope allows a dip.
+"""
 
 import contextlib
 import math

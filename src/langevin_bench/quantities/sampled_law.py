@@ -1,7 +1,27 @@
-"""Distances and moments at step k from independent chains, where no exact law applies.
+"""Where no exact law applies, distances and moments come from independent chains.
 
-A sampled lower bound always stands. An upper bound is given only where the moment that it averages is known
-to be finite under the chain and the target, and at k = inf only once the chains have forgotten every start.
+A sampled lower bound always stands. An upper bound is given only if all of the following hold; otherwise the
+point carries the reason.
+
+The moment that is averaged must be finite. A standard error for values that grow as |x|^p needs the moment of
+order 2p.
+
+- For the target, that follows from a positive `m` or `dissipativity_a`, from the tails of its exact
+  marginals, or from <x, grad U> > 2p + d far out.
+- For the chain at step k, steps without noise must not blow up from up to a million times the chains' spread.
+- At k = inf, <x, drift> - d must also be over 200 far out, which rules out polynomial tails, and the noise
+  must not grow in proportion to x. At most 32 directions are probed, so a narrow ridge can be missed.
+- The Pareto k of the values must be at most 0.7, which catches a pole in a formula.
+
+At k = inf, the chains must have forgotten their start. After `time` relaxation times 1 / m, their first two
+moments must agree with those of chains started from the target, in each mode, and at four times the target's
+spread or beyond. They then run half as long again. Under Metropolis, the start from the target is enough. If
+the search for modes was incomplete, the result cannot confirm a claim.
+
+The reference must be certified. One from a Markov chain is treated as independent draws.
+
+The setting `sampled` forces sampling. `chains` is divided by sqrt(d), down to 512, and `work` limits the
+coordinate steps of one run. A budget can raise these sizes but not lower them.
 """
 
 import functools
