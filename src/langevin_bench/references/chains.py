@@ -1,4 +1,16 @@
-"""From Markov chains to a reference: thin until the draws are nearly independent, then check them."""
+"""Draws from Markov chains are certified only if they pass these checks.
+
+- The rank-normalised R-hat is under 1.01 in every coordinate. An angle counts by its sine and cosine. A
+  failure usually means separate modes, or no finite integral.
+- The bulk ESS of each coordinate, and of its distance from the mean, is at least 60% of the kept draws. A
+  failure means slow mixing: rescale or reparametrise.
+- No trajectory diverges after the warm-up. A failure means a narrow neck, or a wall.
+- For NUTS in up to 128 dimensions, the draws in the cores of the 16 heaviest modes agree with the masses that
+  importance sampling finds, at a level of 1e-6. A failure means that every chain left a narrow mode.
+
+Thinning rises until the first three pass, up to 256 for Gibbs and 48 for NUTS. The draws are then shuffled,
+so that disjoint subsets serve for noise floors.
+"""
 
 import math
 from collections.abc import Callable

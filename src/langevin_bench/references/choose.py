@@ -1,4 +1,21 @@
-"""The most exact method that a target allows."""
+"""The most exact method that a target allows.
+
+The first of these that fits is used:
+
+- `gaussian`: U is quadratic. Correlated Gaussians, blocks and Gibbs are looked for in up to 2,048 dimensions.
+- `inverse_cdf`: U has one dimension, or is a sum over coordinates. Coordinates that all differ cost one
+  quadrature each, up to 2,048 of them.
+- Names joined by `+`: U is a sum over blocks, each with an exact method and a known log Z.
+- `radial_inverse_cdf`: U is a function of |x|.
+- `gaussian_mixture`: a mixture of well-separated Gaussians, in up to 512 dimensions.
+- `conditional_gaussian`: given one coordinate, the others are independent Gaussians. Above 64 dimensions only
+  the first and the last coordinate are tried.
+- `plane_quadrature`: U has two dimensions, and the estimated error is under 1e-3.
+- `rejection`: a Gaussian with at least 0.5% of its mass in a box.
+- `gibbs`: a quadratic or a quantile likelihood with an l1, group, total-variation or piecewise-linear
+  penalty, or a Gaussian in any other box.
+- `nuts`: anything else.
+"""
 
 import functools
 from collections.abc import Callable
@@ -64,14 +81,22 @@ def has_exact_draws(target: Target) -> bool:
 
 @in_float64
 def reference(target: Target, size: int = 4096, seed: int = 0, progress: bool = True) -> Reference:
-    """Draws from the target, (size, dim), and its moments, (dim,), by the most exact method that U allows.
+    """Make the ground truth for a target, by the most exact method that its potential allows.
 
-    Closed forms, quadrature and rejection give independent draws, and Gibbs or NUTS serves any other target.
-    docs/references.md lists the methods and the checks on Markov chains.
+    Closed forms, quadrature and rejection give independent draws. Gibbs or NUTS serves any other target.
 
-    Look at `.certified` first: where Markov chains fail their checks, or the program of U could not all be
-    read, `.certificate` says why, and the draws are withheld. A density that is found to have no finite
-    integral raises InputError.
+    Args:
+        target: The law to draw from.
+        size: The number of draws.
+        seed: Fixes the draws.
+        progress: Show a bar when standard error is a terminal.
+
+    Returns:
+        The draws, their moments and a certificate. Look at `certified` first. If it is false, `certificate`
+        says why, and the draws are withheld.
+
+    Raises:
+        InputError: The density was found to have no finite integral.
     """
     require_target(target)
     size, seed = whole_number("size", size, 2, None), whole_number("seed", seed, 0, None)

@@ -75,12 +75,17 @@ class DirectSampler:
 
 @dataclass(frozen=True, repr=False)
 class Reference:
-    """Reference draws with their certificate.
+    """Reference draws with their certificate, as `reference` returns them.
 
-    Unless it is `certified`, reading its draws or moments raises UncertifiedError; `unchecked_draws` is for
-    finding out what went wrong. `exact` says that the draws are independent and come from no Markov chain.
-    `log_z`, the log of the integral of exp(-U), is given where quadrature or a closed form knows it.
-    With a `period`, `mean` and `sd` are circular.
+    Unless it is `certified`, reading its draws or moments raises UncertifiedError. Moments come from a closed
+    form or quadrature where there is one, and otherwise from the draws. With a `period`, `mean` and `sd` are
+    circular.
+
+    Attributes:
+        certificate: How the draws were made, and what was checked.
+        unchecked_draws: The draws whether or not they passed, for finding out what went wrong.
+        exact: Whether the draws are certified, independent and from no Markov chain.
+        log_z: The log of the integral of exp(-U), where quadrature or a closed form gives it.
     """
 
     certificate: Certificate
@@ -96,10 +101,12 @@ class Reference:
 
     @property
     def method(self) -> str:
+        """How the draws were made, such as `gaussian`, `inverse_cdf`, `gibbs` or `nuts`."""
         return self.certificate.method
 
     @property
     def certified(self) -> bool:
+        """Whether every check passed."""
         return not self.certificate.failures
 
     def _checked(self) -> "Reference":
@@ -119,6 +126,7 @@ class Reference:
 
     @property
     def mean_stderr(self) -> np.ndarray:
+        """The error of `mean`. For Markov chains it uses the worst coordinate's ESS, so it errs upward."""
         if not self.period:
             return self._checked().unchecked_moments.mean_stderr
         radius, worth = self.period / math.tau, len(self.draws) * (1 if self.exact else MARKOV_WORTH)
@@ -145,4 +153,5 @@ class Reference:
 
     @property
     def second_moment_stderr(self) -> np.ndarray:
+        """The error of `second_moment`, found in the same way."""
         return self._checked().unchecked_moments.second_stderr
