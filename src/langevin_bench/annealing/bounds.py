@@ -1,8 +1,8 @@
 """Bounds on log R, where R = E[W^2] / E[W]^2 and the ESS of N particles tends to N / R.
 
-The bounds were derived for this project; docs/annealing.md gives the arguments. With r_t = pi_t / pi_{t-1},
-B_t = sup |log r_t| and O_t = sup log r_t - inf log r_t. Each takes a FinitePath, so that `LinePath.evaluate`
-gives it with its numerical error, and refuses kernels that it does not cover.
+The bounds were derived for this project; docs/maths/annealing.md gives the arguments. With r_t = pi_t /
+pi_{t-1}, B_t = sup |log r_t| and O_t = sup log r_t - inf log r_t. Pass a bound to `LinePath.evaluate` to get
+it with its numerical error. Each refuses kernels that it does not cover.
 """
 
 import math

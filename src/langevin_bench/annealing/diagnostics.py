@@ -1,4 +1,26 @@
-"""The checks that decide whether a run's log Z and standard error can be believed."""
+"""A flag is a reason not to believe a run's log Z or its standard error. These are its kinds.
+
+- `control`: plain weights were used with unadjusted moves.
+- `diverged`: an unadjusted particle ran away, or met a U that is not finite.
+- `low_ess`: `ancestor_ess` is under 10, or under both 100 and half the particles.
+- `pareto_k`: the tail shape of the weights is over 0.7.
+- `reference`: log Z is over 3 standard errors from a known value. A sound run does this about once in 370.
+- `missed_mass`: the share of reverse paths that are heavier than every forward path exceeds two standard
+  errors of log Z, with 99% confidence. That share estimates the part of Z that the run never reached. With no
+  reference, the reverse run starts from 1,024 of the run's own samples, after up to 256 Metropolis jumps.
+- `uncovered`: the mass around the modes exceeds the particles' share of it, net of noise, by over half a
+  standard error of log Z. It is checked off a circle, in up to 128 dimensions, for the heaviest 512 / dim
+  modes (at least 24, and at most 128).
+- `heavy_tail`: the particles lack mass in a polynomial tail, by over 3.5 standard errors of that mass and
+  half a standard error of log Z. It is checked where the mass beyond r falls like r^-nu with nu under 20.
+  From a Gaussian start of your own, a tail with under about 1% of the mass can go unflagged.
+- `too_narrow`: a Metropolis jump along the samples' widest direction spreads them out, by over 5 standard
+  errors and 0.05 sd. It is checked off a circle, with an `ancestor_ess` of 100 or more.
+
+The last four work without reference draws, and all but `uncovered` are then tried only if no other flag is
+raised. With `reference=False` and a fixed cost there is no search for modes, and a reverse run is made only
+if the samples end over twice as wide as a `start` that you gave.
+"""
 
 import math
 from collections.abc import Iterator

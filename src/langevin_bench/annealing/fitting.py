@@ -1,6 +1,10 @@
 """An initial distribution fitted to the modes and tails, where a pilot run from N(0, I) falls short of them.
 
 Only pilots decide, so the estimate of Z stays unbiased.
+
+The new start is a mixture of multivariate t laws, one for each mode, with a tenth of its mass on a standard t
+law. They have 6 degrees of freedom, or the target's own if that is less. The better of the two starts is
+kept. A polynomial tail always gets new pilots, because weights from a Gaussian have no variance against it.
 """
 
 from dataclasses import replace

@@ -40,7 +40,27 @@ class Sandwich:
 
 @dataclass(frozen=True, repr=False)
 class Annealed:
-    """Weighted samples and log Z for one seed. Read `flags` first: it is empty when no check failed."""
+    """One run of `anneal`. Read `flags` first: it is empty when no check failed.
+
+    Attributes:
+        log_z: The log of the integral of exp(-U), with `value` and `stderr`.
+        log_evidence: The same for the evidence of a model of data with a proper prior.
+        samples: The particles, (particles, dim).
+        log_weights: Their log weights. The mean of the weights estimates Z.
+        ancestor_ess, pareto_k: The ESS and the tail shape of the weights, where each initial particle weighs
+            as much as all its descendants.
+        level_ess, increment_variance, acceptance_rate, resampled: One value for each level.
+        diverged, outside: The particles that ran away, and those that ended where the target has no mass.
+            Both have weight 0, and count in the mean.
+        plan: The levels, step sizes and moves.
+        oracle_calls, pilot_oracle_calls, reverse_oracle_calls: The cost of the run, of its pilots and of the
+            reverse run. The search for modes and the jumps of the checks are not counted.
+        sandwich: Estimates of a lower and an upper bound on log Z, the second from up to 1,024 reverse paths.
+            With resampling, the lower one is `log_z`.
+        modes: The centres of the modes that the samples were checked against, if any.
+        fitted_start: Whether the start was fitted to those modes.
+        flags: Reasons not to believe log Z or its error.
+    """
 
     log_z: Estimate
     """The log of the integral of exp(-U). Its exponential is unbiased."""

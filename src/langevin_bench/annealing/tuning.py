@@ -1,4 +1,14 @@
-"""From what the caller left open to a frozen plan."""
+"""Pilot runs choose whatever the caller of `anneal` left open.
+
+- Pilots have 1,024 particles. Above 2,048 dimensions they have 2^21 / dim, and at least 32.
+- Each level has 4 moves, and levels are added until a pilot's log R is 0.5, within 8,192 and 2^17 / dim
+  oracle calls a particle. With `levels` given, moves are added instead. With a `budget`, the pilots try 1, 4,
+  16, 64 and 256 moves a level.
+- A Metropolised step is tuned at each level by its acceptance rate. An unadjusted step is shortened while the
+  pilot's weights improve.
+- The run has 4,096 particles, or up to 65,536 if a standard error of 0.02 needs them, within 2^23 / dim and
+  at least 128.
+"""
 
 import functools
 import math
