@@ -1,7 +1,7 @@
 label: log R falls as 1 / T
 topic: Annealing
 statement: With invariant moves that mix, log R falls in inverse proportion to the levels
-source: Derived for this project; docs/annealing.md gives the argument
+source: Derived for this project; docs/maths/annealing.md gives the argument
 targets: [{name: gaussian, condition: 4}]
 annealing: [linear, cosine]
 start: {mean: -1, sd: 1}

@@ -1,7 +1,7 @@
 label: Unbiased, backward weights
 topic: Annealing
 statement: With unadjusted moves and backward weights, the mean weight is the ratio of normalising constants at every step size
-source: Derived for this project; docs/annealing.md gives the argument
+source: Derived for this project; docs/maths/annealing.md gives the argument
 algorithms: [ula]
 annealing: [linear]
 quantity: mean_weight

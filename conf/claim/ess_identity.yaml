@@ -1,7 +1,7 @@
 label: log R, perfect moves
 topic: Annealing
 statement: With perfect moves, R is the product over levels of Z(2 b_t - b_{t-1}) Z(b_{t-1}) / Z(b_t)^2
-source: Derived for this project; docs/annealing.md gives the argument
+source: Derived for this project; docs/maths/annealing.md gives the argument
 annealing: [linear, power]
 settings: {kernel: perfect}
 quantity: log_r

@@ -1,7 +1,7 @@
 label: Likely ESS of N particles
 topic: Annealing
 statement: With probability 1 - p - q, the ESS is at least (N / R) p (1 - sqrt(2 R log(1/q) / N))^2, here at p = 0.5 and q = 0.1
-source: Derived for this project; docs/annealing.md gives the argument
+source: Derived for this project; docs/maths/annealing.md gives the argument
 algorithms: [mala, ula]
 annealing: [linear]
 params: {p: 0.5, q: 0.1}

@@ -1,7 +1,7 @@
 label: Mean ESS of N particles
 topic: Annealing
 statement: The mean ESS of N particles is at least N / R
-source: Derived for this project; docs/annealing.md gives the argument
+source: Derived for this project; docs/maths/annealing.md gives the argument
 algorithms: [mala, ula]
 annealing: [linear]
 settings: {runs: 4096}

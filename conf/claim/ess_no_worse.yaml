@@ -1,7 +1,7 @@
 label: ESS bound, no worse than one level
 topic: Annealing
 statement: With invariant moves, R is at most that of plain importance sampling
-source: Derived for this project; docs/annealing.md gives the argument
+source: Derived for this project; docs/maths/annealing.md gives the argument
 algorithms: [mala]
 annealing: [linear]
 quantity: log_r

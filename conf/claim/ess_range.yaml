@@ -1,7 +1,7 @@
 label: ESS bound, range, in every run
 topic: Annealing
 statement: With any moves and plain weights, every run has an ESS of at least N / cosh(S / 2)^2
-source: Derived for this project; docs/annealing.md gives the argument
+source: Derived for this project; docs/maths/annealing.md gives the argument
 algorithms: [mala, ula]
 annealing: [linear]
 settings: {weights: plain}

@@ -10,7 +10,7 @@ settings: {work: 2e7}
 grid:
   smoothing: [0.01, 0.03, 0.1, 0.3, 1]
   h: [0.001, 0.003, 0.01, 0.03, 0.1, 0.3]
-bounds:  # Theorem 5.2 and Proposition 5.9 of Xin and Zhang, with the constants of docs/proximal.md
+bounds:  # Theorem 5.2 and Proposition 5.9 of Xin and Zhang, with the constants of docs/maths/active-trace.md
   - &discretisation
     label: Xin and Zhang
     algorithms: [myula]

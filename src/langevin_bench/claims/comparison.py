@@ -1,4 +1,19 @@
-"""One interval against one condition."""
+"""How the interval at one point is compared with a bound.
+
+Two computed numbers count as equal if their intervals overlap, and span no more than 1e-9 plus 1e-6 of their
+size. Unless the bound is 0, the span must also be under 1% of it. Sampled numbers never count as equal. A
+bound that reads measured variables is evaluated at every combination of the ends of their intervals.
+
+- If the bound has no value at k = inf, as with k exp(-k), its limit is used, provided that it agrees at k =
+  1e30 and 1e60 or grows a thousandfold between them. If it had settled elsewhere by k = 1e12, the point is
+  unresolved.
+- A bound that is NaN is unresolved. The exception is 0 times an infinite variable, such as `kl_start` from a
+  point, which is vacuous.
+- A law that is conditional on survival can refute an upper bound. It confirms nothing, unless the claim sets
+  `given_survival`.
+- Under an unstable linear step, every stationary distance is infinite and TV is 1. Sampled chains that
+  diverged count as infinitely far away. Both refute an upper bound, and confirm nothing.
+"""
 
 import itertools
 import math

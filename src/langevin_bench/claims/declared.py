@@ -1,4 +1,9 @@
-"""Testing a target's declared constants, so that a wrong one is not blamed on a theorem."""
+"""Testing a target's declared constants, so that a wrong one is not blamed on a theorem.
+
+Each constant that a claim reads is searched for a point at which it is false, in up to 2,000 dimensions. If
+one is found, the target is left out, and the report gives the constant and the point. `smoothness`,
+`convex_at_infinity`, `log_z`, a `log_sobolev` other than `m`, and names of your own are not tested.
+"""
 
 from collections.abc import Iterator
 

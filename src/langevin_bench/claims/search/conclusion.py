@@ -1,4 +1,20 @@
-"""From the points that a search saw to what it can stand behind."""
+"""What a search can conclude from the points that it saw.
+
+Points with no exact law within the allowance, known only between bounds, or lost in rounding or noise are
+counted in the report, and alone do not change a verdict. These make it `unresolved`:
+
+- A counter-example that is not confirmed, or that needs over 1e5 dimensions.
+- A slack that falls as a steady power to the end of the search. On a grid, that power must take it under 1
+  within a further factor of 1e4.
+- A point in doubt, such as a transient chain, a bound that is NaN, or an order whose estimate is on the wrong
+  side.
+- No family on which most points are decided, at a finite k or at stationarity.
+- No law on any family at the largest step allowed.
+- More sampled estimates on the wrong side, within their noise, than points that hold.
+
+Where the slack is still falling by 3% at the edge of a grid, and `requires` goes on beyond it, the report
+says so.
+"""
 
 import copy
 import math

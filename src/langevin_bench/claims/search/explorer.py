@@ -1,4 +1,13 @@
-"""The search itself: draw trials, refine the tightest, follow them past the edges, and simplify."""
+"""The search itself: draw trials, refine the tightest, follow them past the edges, and simplify.
+
+A stationary slack under 3 earns three times the trials, and one under 1.3 six times. A coordinate at the end
+of its range is followed past it while the slack falls and a law is in reach: the curvature to 1e-9 and 1e9, a
+penalty's weight to 1e-6 and 1e4, and the dimension to 1e13 for a product and to 1e5 otherwise.
+
+Each trial has a fixed allowance of work, counted in grid points and not in time, so the result depends only
+on the seed. Chains are sampled, on three families, only if exact laws reach no family but the Gaussians, or
+no finite k, or no stationary law.
+"""
 
 import collections
 import contextlib

@@ -1,4 +1,22 @@
-"""All that a claim leaves out, on one family of targets, as coordinates. A value for each gives a trial."""
+"""What the search for a counter-example varies, and over which range.
+
+Where the law has a closed form, the ranges are wider than where it needs a grid.
+
+- The least curvature runs from 1e-3 to 1e3.
+- The dimension runs from 1 to 1e5 for a product, and otherwise to 1,000.
+- The step runs from the largest allowed down to 1e-6 of it; on a grid, to 1e-2 of it and no less than 0.005 /
+  m. If the claim sets no limit, the largest is 100 / L, or on a grid 10 / L.
+- The iteration takes 0, 1, 2, the first and the last allowed, inf, and up to 20 relaxation times; on a grid
+  5, as far as the work allows.
+- The start is a point or a Gaussian, up to 1e3 sd away and 1e-3 to 100 sd wide; on a grid, up to 50 sd away
+  and 0.1 to 5 sd wide.
+- The smoothing runs from 1e-3 / L to 10 / L, the levels from 1 to 12, and the moves from 1 to 8.
+
+An algorithm's params are not searched: list their values in `grid`. Annealing is searched on `circle`,
+`gaussian`, `skew`, `l1`, `wells` and `quartic`. `total_variation` is searched only where `search.families`
+names it. An order is searched near the plainest member of each family, since an extreme one reaches its limit
+too late.
+"""
 
 import ast
 import itertools
