@@ -1,4 +1,14 @@
-"""A target's reference, sized to be quick, with the tests of draws against it and their distances."""
+"""A target's reference, sized to be quick, with the tests of draws against it and their distances.
+
+An exact reference has 2^19 / dim draws, but 8,192 to 65,536; above 1,024 dimensions it has 2^23 / dim, and at
+least 512. Markov chains give 8,192. NUTS, and Gibbs above 64 dimensions, give only 1,536 for `anneal` and for
+a `run` whose algorithms are all Metropolised. Those resolve an sd to about 16%, however long the run is.
+
+Distances use up to 8,192 of the draws, or 32,768 in one dimension. Each seed meets its own share, and its
+chains are thinned evenly to fit. The floor is that of an exact sample as large as the ESS of the thinned
+draws. Above one dimension, samples of over 128 points are compared along 32 lines, so W1 and W2 are lower
+bounds.
+"""
 
 from dataclasses import dataclass, replace
 from functools import cached_property

@@ -1,4 +1,15 @@
-"""Whether draws have the law of a reference, at a known rate of false alarms."""
+"""Whether draws have the law of a reference, at a known rate of false alarms.
+
+Each value is replaced by 14 bounded scores of its rank among the reference's values:
+
+- for location and spread, the normal score of the rank, cut off at 2.5, and its square;
+- for shape, cos(k pi u) at the rank's quantile u, for k = 3 to 6;
+- for each tail, whether the value is in the outer 1.2%, 0.4%, 0.13% and 0.04%.
+
+A failed test gives `unmixed` and not `biased` if all of these hold. The reference has a tail that is heavier
+than an exponential one, or a small far mode. The draws are autocorrelated in a tail, and have too much mass
+in none. No test fails once the outer 4% at each end is left out.
+"""
 
 import math
 from collections.abc import Iterator

@@ -2,6 +2,10 @@
 
 Coordinates miss an error across a narrow valley, so the principal axes are among them. Those cannot be
 estimated in high dimension, where U and its slopes along the stiffest directions still serve.
+
+The slopes are along the 4 leading axes of the gradient. Up to a quarter of the reference's draws choose the
+axes, and the rest serve the tests. Principal axes need twice as many draws as dimensions, so they stop at
+1,024 dimensions, or at 192 with a reference of 1,536 draws.
 """
 
 import functools

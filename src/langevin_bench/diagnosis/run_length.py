@@ -1,4 +1,19 @@
-"""How long a run is and which draws it keeps, where the user has not said."""
+"""How long a run is, and which draws it keeps, where the user has not said.
+
+The chains make 1,333 steps. They are then extended until every coordinate has an R-hat under 1.01 and an ESS
+of 10,000, and stop at once if one diverges or sticks. An extension at least doubles the steps after the
+burn-in. A run that cannot double within these limits stops, and has `hit_cap` set:
+
+- 2 million gradient calls for one chain.
+- 1e10 for the calls of all chains times dim. This also shortens the first 1,333 steps, to no fewer than 133.
+- 1.6e11 for the calls of all chains times the operations in one value of U, as XLA counts them.
+
+Above 140 dimensions fewer draws are kept, 270 MB at most, and the goal falls to a third of them. With 32
+chains that leaves under 100 draws a chain above about 10,000 dimensions, and R-hat is then too high by
+chance: use fewer `chains`, or a lower `thin`.
+
+`run_config.yaml` lists the settings that were chosen, and giving those repeats the draws exactly.
+"""
 
 import functools
 import math

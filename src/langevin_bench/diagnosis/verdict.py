@@ -1,4 +1,14 @@
-"""Whether to trust a set of draws, and what to change."""
+"""The verdict on a set of draws is the first of these that applies.
+
+- `failed`: a chain diverged, or stood still for the last half of the run.
+- `control`: the algorithm is a negative control, which is known to sample the wrong law.
+- `unmixed`: in some coordinate, R-hat is 1.01 or more, or the bulk or tail ESS is under 400. Or the chains
+  fall short in a long tail.
+- `biased`: a test tells the draws from the reference. The tests together have a level of 0.1%.
+- `unchecked`: the chains mix, but there is no certified reference. They could all have missed one mode.
+- `ok`: no fault shows. The diagnosis says how large an error would have shown about half of the time, on a
+  normal marginal.
+"""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass

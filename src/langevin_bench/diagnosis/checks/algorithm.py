@@ -1,4 +1,20 @@
-"""The checks of an algorithm."""
+"""`check algorithm=NAME` makes these checks.
+
+- `shapes`, `finite`: a step is traced, and is taken from points that include a mode, where g = 0.
+- `taming`: without Metropolis, b must tend to g as h falls, for |g| up to about 1e4.
+- `log_proposal`: after one step from each reference draw, an accepted move must be as likely as its reverse.
+- `generator`: one very short step from each reference draw must not shift the law. This finds a missing
+  divergence term, or noise of the wrong size. It is for unadjusted steps with no state, other than the Euler
+  step, off boxes.
+- `cost`: a warning if a class takes the drift at more points than `gradients` declares.
+- `adjusted`: a warning if a step rejects at random and keeps the target, but does not declare that.
+- `runs`: why the algorithm is refused on a target. It is a failure if you named that target.
+- `bias`: the bias must vanish as h falls. It is tried on a skewed law with a kink (d = 1), on N(0, I) (d =
+  6), on a box if the step reads its walls, and on each target that you name.
+
+`log_proposal` and `generator` use up to 131,072 draws, and each raises a false alarm about once in 10,000
+runs.
+"""
 
 import functools
 from collections.abc import Iterator, Sequence

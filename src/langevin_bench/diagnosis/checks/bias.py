@@ -1,4 +1,20 @@
-"""Whether an algorithm's stationary bias vanishes as h falls."""
+"""The check `bias` asks whether the stationary bias vanishes as h falls.
+
+Steps are in units of the target's fastest time scale, and biases in units of its sd.
+
+- With an exact law, in up to 16,384 dimensions, W2 is taken at h = 1e-2, 1e-3 and 1e-4. It passes if the last
+  order is at least 0.45, or at least 0.15 and steady, or if no bias is left. It fails if the last order is
+  within 0.05 of 0, or the bias grows.
+- Otherwise, in up to 1,024 dimensions, 4,096 chains start from reference draws, at h = 0.04 and then eighths
+  of it. The bias is the largest error of a mean or an sd, with a 99.99% interval. It passes if the chains
+  forgot their starts, and the interval ends under 0.1 and holds 0 or is falling. It fails if an eighth of the
+  step keeps over 3/4 of the bias, by 3 standard errors, or if most chains diverge.
+- A step with an accept test is sampled at h = 0.8 and 0.2, and passes if both intervals hold 0.
+
+Anything between is `cannot tell`. A pass is evidence, not proof: sampling can miss a bias of a few percent of
+an sd. Where the reference comes from Markov chains, or chains seldom leave a well, expect `cannot tell`
+unless the bias is gross.
+"""
 
 import contextlib
 import functools

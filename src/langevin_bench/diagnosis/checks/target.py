@@ -1,4 +1,13 @@
-"""The checks of a target."""
+"""`check target=NAME` makes these checks.
+
+- `shapes`, `finite`: each oracle is traced, and U and its gradient are evaluated at the centre of the start
+  and at up to 95 points around it.
+- `gradient`, `subgradient`: they must match finite differences at 13 widths, to a relative 1e-4. Points that
+  a kink or rounding blurs are left out.
+- `prox`: (x - prox) / scale must be a subgradient at the prox, judged from the penalty's values alone.
+- `constants`: no point may refute a declared constant, and `log_z` must match quadrature.
+- `reference`: a warning if no reference can be certified.
+"""
 
 import contextlib
 import functools
