@@ -1,4 +1,11 @@
-"""How a command ends: its exit status, and errors without a traceback."""
+"""How a command ends: its exit status, and errors without a traceback.
+
+- 0: done, whatever the diagnosis of `run`, `score` or `anneal`.
+- 1: a verdict differs from its claim's `expect`, or a `check` failed.
+- 2: bad input. The message names the cause, and earlier results are untouched.
+- 3: a failure while working, such as a full disk.
+- 130: interrupted. Ctrl-C does not wait for the cells in flight.
+"""
 
 import sys
 from collections.abc import Callable

@@ -1,4 +1,20 @@
-"""Finding configs and composing them with Hydra. Nothing here imports JAX, so refusals are quick."""
+"""Finding configs and composing them with Hydra. Nothing here imports JAX, so refusals are quick.
+
+The order is: the files in `defaults`, which are of the same group; the file's own keys; overrides; short
+forms, where a top-level key with the name of a param or a setting sets it; and references.
+
+`~key=1` removes a key only if it has that value, and an absent key is refused. `1e3` is 1,000 where a whole
+number is needed. A key that holds dots is set whole, as in `grid.algorithm.friction=[3,4]`. `--cfg` prints a
+document for each combination of a sweep, `--package target` prints one part, and neither tests the keys as
+`check` does.
+
+These limits give a quick refusal:
+
+- 10,000 values in a range, seeds, or combinations in a sweep of one group;
+- 20,000 values repeated by YAML anchors or references in one config;
+- 32 levels of nesting in a file, and 400 in a formula;
+- 10 million chains, particles or draws for each seed of a study, and what fits in memory.
+"""
 
 from collections.abc import Container, Mapping
 from dataclasses import dataclass, field

@@ -1,4 +1,12 @@
-"""References between the keys of one config, such as `${params.c}`. Nothing outside it can be read."""
+"""References between the keys of one config, such as `${params.c}`. Nothing outside it can be read.
+
+A reference may start with the group, as in `${target.dim}`, or with dots, which go up from where it stands.
+Outputs record the resolved values. A value of `???` must be overridden.
+
+In a study or a claim, a reference reads that file's keys. To read those of a config that it lists, put a
+backslash before the dollar sign. Elsewhere that backslash gives the plain characters. In a label,
+description, statement or source, LaTeX such as `${h}^2$` needs none, unless the braces hold a command.
+"""
 
 import re
 from collections.abc import Callable, Mapping

@@ -1,4 +1,35 @@
-"""All that is reported of one set of draws, for `run` and `score` alike."""
+"""All that is reported of one set of draws, for `run` and `score` alike.
+
+The files of `score` start with its own name in place of `run`. A table with no rows is not written.
+
+- `run.csv`: a row for each target, algorithm and step size, with the settings used, the shares of diverged
+  and stuck chains, the worst `ess`, `tail_ess` and `rhat`, `w1` and `w2` with their floors, the least
+  `p_value` and the `verdict`. `oracle_calls` is summed over the chains, and `pilot_oracle_calls` counts the
+  tuning.
+- `run_diagnosis.csv`: the lines printed under the verdict. `run_skipped.csv`: pairs that cannot go together.
+- `run_coordinates.csv`: each coordinate's mean, sd, 95% interval, ESS and R-hat, beside the reference's. For
+  a model of data these and the distances are standardised, and `run_coefficients.csv` is in the table's
+  units.
+- `run_tests.csv`: for each tested function, the largest z of location, spread, shape and each tail.
+- `run_distances.csv`: each distance, averaged over the seeds, with its noise floor. `run_seeds.csv` has each
+  seed.
+- `run_failed_chains.csv`: each failed chain, with the iteration at which it diverged.
+- `run_checkpoints.csv`: all chains as one ensemble, at each checkpoint.
+- `run_config.yaml`: the settings, resolved configs, package versions and backend.
+- Figures, as PNG and PDF: `run_marginals`, `run_traces` and `run_autocorrelation`, which show the coordinates
+  with the least ESS in at most 24 panels, `run_checkpoints` and `run_intervals`.
+
+A diverged chain is left out whole, and the share of such chains stands beside every number.
+
+Draws have weights under a step schedule, or from a column of their file. Summaries, histograms, distances and
+tests use them. Each ESS is that of the chains times (sum w)^2 / (n sum w^2). R-hat, traces and
+autocorrelations ignore the weights.
+
+On a periodic target nothing depends on where the circle is cut. The mean is the direction of the mean unit
+vector, and the sd is sqrt(-2 log R) for its length R; where R is near 0 the mean's standard error is large.
+An interval is an arc around the mean. ESS, R-hat and autocorrelation are the worse of the sine's and the
+cosine's. Figures cut the circle where there is least mass.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace

@@ -1,4 +1,25 @@
-"""A table as people save it: any common separator, decimal commas, blank rows, a title above the header."""
+"""A table as people save it: any common separator, decimal commas, blank rows, a title above the header.
+
+These are read as the clean file would be:
+
+- commas, semicolons, tabs, bars or spaces between cells, and any line ending;
+- UTF-8, UTF-16 with its byte-order mark, and Windows-1252;
+- decimal commas, thousands separators and the Unicode minus;
+- blank rows, a title, comment lines and a footnote;
+- a header written as a comment, as by `numpy.savetxt`, if it has a name for each column;
+- row names from pandas or R, which are left out with a note.
+
+These are refused, with the row and column:
+
+- a missing value, or text, units or symbols among the numbers;
+- a number such as `1,234`, when nothing else in the table shows the decimal mark;
+- a constant column, unless it is in `ignore`;
+- two comments that could each be the header;
+- any other unnamed column, a repeated name, or a last row of totals.
+
+Names of columns are text, so `2020` and `007` work. On the command line, quote one that holds a comma, as in
+`"target.response='mass, kg'"`.
+"""
 
 import csv
 import io

@@ -1,4 +1,17 @@
-"""An output folder, in which only files that we wrote are ever replaced, and those all together."""
+"""An output folder, in which only files that we wrote are ever replaced, and those all together.
+
+A command stops if one of its names is taken by a file that it did not write, or that was edited since. It
+first writes the new files in `.langevin-bench/`, so it needs room for both sets, and then exchanges them.
+After a full disk or Ctrl-C the earlier results stand. A process that is killed during the exchange leaves
+part of one set, never a mixture, and the next command restores the earlier one.
+
+Two commands can share a folder. One that is read-only, or on a file system with no locks, is refused before
+any work. Files are UTF-8. In CSV, text that starts with `=`, `+`, `-` or `@` gets a leading apostrophe, so
+that a spreadsheet does not run it.
+
+The pipeline owns the files named `<study>` or `<study>_*` in `outputs/<study>/` and `paper_figures/<study>/`,
+and leaves other files alone.
+"""
 
 import contextlib
 import hashlib

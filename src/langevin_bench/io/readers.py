@@ -1,4 +1,24 @@
-"""Draws that any tool made, from CSV, NumPy or netCDF."""
+"""Draws that any tool made, from CSV, NumPy or netCDF.
+
+Text is read as a table with a row for each draw, with or without a header. Columns `chain` and `draw` (or
+`iteration`, also as in `.chain` or `chain__`) place the rows. netCDF is read from the group `posterior`, or
+else the top level, and its entries are named as in `theta[0]` or `beta[age]`. Several files are pooled by the
+names of their columns.
+
+- Columns are matched to coordinates by name, in any case or punctuation. For a model of data, other columns
+  are left out with a note.
+- Exactly `dim` columns with other names are taken in the first file's order. The entries of a variable go by
+  index, the last one fastest, so Stan's `b.1.2` and netCDF's `b[0,1]` both come second.
+- Any other set of columns is refused: set `columns` or `target.dim`.
+- Columns that end in `__`, hold only text or count the rows are left out. A counter in a file with no header,
+  as from CODA, is refused, since nothing says what the other columns are.
+- Warm-up is left out if Stan's comments mark it, or a true-or-false column `warmup` or `tune`.
+- `.log_weight`, `log_weight` or `.weight` weights the draws, normalised over all chains and files. A plain
+  `weight` counts only if it is the one spare column, and is refused among several.
+- A chain given twice, or a stretch of 64 moves, is refused, as is a value that is not finite.
+- Without `scale`, coefficients are read as standardised. They are refused if they fit the reference better in
+  the table's units, or if there is no reference.
+"""
 
 import zipfile
 from collections.abc import Callable, Sequence

@@ -67,6 +67,21 @@ class Integrator:
 
     It reads numbers from `kernel.params`, and keeps its state in the memory. Settings that shape the code
     are fields of a frozen dataclass, so that equal integrators share compiled code.
+
+    Methods handle one chain, with x of shape (dim,), and are traced by JAX. `noise.normal` has the shape
+    (`normals`, dim) and `noise.uniform` the shape (`uniforms`,); use no other randomness. The fields are
+    filled from the config's `settings`. `require` may raise `InputError`, or `UnsupportedError` to be skipped
+    in studies. Wrong shapes and exceptions are reported before any sampling.
+
+    The `kernel` offers `h`, `sd` = sqrt(2h) and `params`; `drift(x)` and the untamed `field(x)`; and the
+    target's `energy.value(x)`, `energy.prox(x, scale)`, `energy.smooth` and `energy.penalty`. The keys
+    `drift`, `taming`, `schedule`, `gradient` and `precondition` apply to a class as they do to equations.
+    Under `gradient`, all calls of one step share a minibatch. Among classes, only a `GaussianStep` goes with
+    `metropolis` and `lb.anneal`.
+
+    With `adjusted` set, `run` expects no bias and tunes h by how often the step moves, as for MALA, or for a
+    random walk under `drift: none`. A step that always moves needs `step_sizes`. `check` tests the
+    declaration.
     """
 
     takes_prox: ClassVar[bool] = False

@@ -1,4 +1,11 @@
-"""Finished cells on disk, addressed by their content."""
+"""Finished cells on disk, addressed by their content.
+
+They lie in `outputs/.work/cells/` for the pipeline, in `.langevin-bench/cells/` under `--out` for a command,
+and in `langevin-bench/cells` in the user's cache folder for calls from Python. Each is gzipped JSON with a
+checksum, and a header with the format version, the resolved configs, the package versions and the backend. A
+damaged cell is computed again. A folder from an earlier version stays usable, and its cells are computed anew
+because their code has changed. A sampling run of over 2e9 coordinate steps is stored seed by seed.
+"""
 
 import gzip
 import json

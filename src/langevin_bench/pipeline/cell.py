@@ -1,4 +1,23 @@
-"""The unit of work and of caching: one measurement, usually of one algorithm on one target."""
+"""The unit of work and of caching: one measurement, usually of one algorithm on one target.
+
+A cell's key covers its resolved configs and settings, the content of its data files, what a user's Python
+computes, the modules of this package that the measurement imports, the versions of the numerical libraries,
+and the backend. It omits labels, paths and the executor.
+
+A user's potential, penalty or step is keyed by the programs that JAX traces for it, with all their constants.
+So the key follows its data, its helpers and the environment, and ignores comments and names. Constants count
+to the last bit. If NumPy computes them, another CPU may get another key, and a cluster's node then refuses
+the cell: store such constants in a file.
+
+Code that cannot be traced is keyed by its Python files and those that they import, the files that they read
+when imported, their global numbers, strings and arrays, and the environment variables that they name in
+quotes. That applies to a quantity, to a step's `require` or `cost`, and to anything that calls out of JAX. A
+cell fails if such a function opens a file when called. An environment variable is missed only if it is read
+during the call, by a computed name.
+
+If data or Python is edited during a run, the run goes on with what it had loaded, or fails the cells that
+read the edit. Nothing wrong is stored.
+"""
 
 import collections
 import contextlib

@@ -1,4 +1,10 @@
-"""References, made once and shared by the cells and commands that need them."""
+"""References, made once and shared by the cells and commands that need them.
+
+A reference is keyed by the target's traced program, its constants and the number of draws, and is stored if
+it took more than 0.2 s. Commands keep up to 1 GB in `langevin-bench/references` in the user's cache folder,
+or in `$LANGEVIN_BENCH_REFERENCES`. Set that to an empty string to keep none. Calls from Python store them
+only if it is set. The pipeline keeps its own beside its cells.
+"""
 
 import contextlib
 import functools

@@ -1,4 +1,23 @@
-"""`measure`: from a quantity and a grid to a table of numbers with intervals."""
+"""`measure`: from a quantity and a grid to a table of numbers with intervals.
+
+A row has the `target`, `algorithm`, `dim` and each axis, and the `quantity` if several were asked for.
+`oracle_calls` is what one chain has cost by a finite step k. `method` says how the number was found, or is
+`skipped` where the algorithm cannot serve the target or `requires` fails. `note` says why a number is missing
+or in doubt. For a `bracket`, `value` is merely the middle of the interval.
+
+An axis may also be a number among the request's own keys, such as `start.sd`, `settings.chains`,
+`params.time` or `quantity.renyi`. Formulas call an axis by its last name. They can read the other axes, the
+`params`, the algorithm's params and the target's constants, except that an axis of the target cannot read its
+constants. A formula may give several values, which are rounded for a count such as k. Those of a bound or of
+`requires` may also read another quantity at the same point.
+
+An algorithm or target that lacks a swept key has the same value all along that axis. A key that none of them
+has is refused.
+
+Left out, h takes 4 values, from the largest that `requires` allows down by a factor of 64. With no limit the
+largest is 1 / L, 1 / L_f or 0.2. A sweep along k takes 0, 1, the times m k h = 0.1, 0.3, 1, 3 and 10, and
+stationarity. A request has at most 20,000 combinations of configs, and a formula gives at most 10,000 values.
+"""
 
 import math
 from collections.abc import Collection

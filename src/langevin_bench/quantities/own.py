@@ -1,4 +1,9 @@
-"""A user's own quantity: a Python function beside their configs, named as `my_file.my_quantity`."""
+"""A user's own quantity: a Python function beside their configs, named as `my_file.my_quantity`.
+
+A function that takes `law` is called at each of the law's resolutions, which gives its numerical error.
+`target` and `algorithm` are as `lb.sample` takes them. It returns a number, which is taken to have no noise,
+or an `lb.Estimate` with a sampling `stderr` or a numerical `error`.
+"""
 
 import inspect
 import math

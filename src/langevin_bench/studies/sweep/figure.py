@@ -1,4 +1,16 @@
-"""A sweep's figures: pages of panels, with the axes, titles and legend that they share."""
+"""A sweep's figures: pages of panels, with the axes, titles and legend that they share.
+
+- A filled marker is the quantity, and a bar its interval.
+- A hollow marker is the quantity among the chains that have not escaped, under `settings.given_survival`.
+- An arrow up or down is only a lower or an upper bound. On a log axis, a number that cannot be told from 0 is
+  drawn as an upper bound.
+- A shaded band holds the quantity somewhere within it.
+- A hollow triangle at the foot of a log axis is exactly 0.
+- A cross at the top is infinite, or chains diverged.
+
+On a log x-axis, 0 and infinity stand just beyond the other numbers. More than six rows of panels go on in
+`<study>_page_2`.
+"""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence

@@ -1,4 +1,23 @@
-"""Any quantity against any axis, with fitted orders and bounds."""
+"""Any quantity against any axis, with fitted orders and bounds.
+
+`<study>.csv` is the table of `lb.measure`, with labels. `<study>_skipped.csv` says what could not be
+measured. A part is written as `<study>_<name>`. It takes `grid`, `settings` and `params` from the study entry
+by entry, and ignores inherited axes and settings that its quantity lacks.
+
+`<study>_orders.csv` has each curve's `order` between `low` and `high`, the number of `points` used, the one
+`nearest` the limit, and a `note` if the fit is doubtful. An exact 0 has an infinite order. A signed quantity
+has the order of its size, beyond its last change of sign. Exact bounds on a quantity only bound its order.
+Sampled bounds sink to a floor of their own, and are left out.
+
+For a contraction, `<study>_fits.csv` has c as `rate`, with its interval and the `first_k` of the fit.
+`exact_rate` is the c of the kernel's second eigenvalue, or of its square for a divergence such as KL. The fit
+does not use it.
+
+`<study>_bounds.csv` has each bound at each of the sweep's points where its `requires` are met, with its
+`status`. A bound must speak of the sweep's quantity, though one on `w2_squared` is drawn over `w2` as its
+root. One written in place, as in `{label: My guess, at_most: h * sqrt(d)}`, may keep to some of the
+`targets`.
+"""
 
 import collections
 import contextlib
