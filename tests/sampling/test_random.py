@@ -53,6 +53,22 @@ def test_float32_normals_are_the_exact_quantiles():
     assert exact.max() == pytest.approx(6.34, abs=0.005)
 
 
+def test_float64_normals_are_the_exact_quantiles_to_a_few_ulp_from_the_centre_to_the_last_tail():
+    rng, near = np.random.default_rng(0), np.arange(4096)
+    by_size = (2 ** rng.uniform(0, 51, 200_000)).astype(np.int64)
+    lower = np.concatenate(
+        [rng.integers(2**51, size=200_000), by_size, 2**51 - by_size, near, 2**51 - 1 - near]
+    )
+
+    def normals(counts):
+        return np.asarray(jax.jit(random.normal64)(np.uint32(counts >> 20), np.uint32(counts << 12)))
+
+    exact = special.ndtri((lower + 0.5) / 2**52)
+    np.testing.assert_array_max_ulp(normals(lower), exact, 8)
+    np.testing.assert_array_equal(normals(2**52 - 1 - lower), -normals(lower))
+    assert exact.min() == pytest.approx(-8.21, abs=0.005)
+
+
 def test_extreme_words_give_finite_numbers_strictly_inside_their_range():
     ends = np.uint32([0, 2**32 - 1])
     for uniform in random.uniform32(ends), random.uniform64(ends, ends):

@@ -261,7 +261,8 @@ class SKROCK(Integrator):
 
         kick = self.stages * w1 * kernel.sd * noise.normal[0]
         drift = kernel.drift(x + kick / 2)
-        (_, last), _ = lax.scan(stage, (x, x + (kick - w1 * kernel.h * drift) / w0), ratios)
+        # Two stages at a time, the pair is updated in place. One at a time, `now` is copied to `before`.
+        (_, last), _ = lax.scan(stage, (x, x + (kick - w1 * kernel.h * drift) / w0), ratios, unroll=2)
         return Move(last, drift)
 
 

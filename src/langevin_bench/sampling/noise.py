@@ -126,15 +126,19 @@ class NoiseSource:
         return 1 if self.precise else 2
 
     def _block(self, lanes: Lanes, stream: int | Array, top: Array, rows: int) -> Noise:
+        """Each row is flat, as a last axis of a few coordinates would not fill a vector register."""
+
         def draw(width: int, stream: int | Array, single: Callable, double: Callable) -> Array:
+            place = lanes.chain[:, None] * width + jnp.arange(width, dtype=jnp.uint32)
+            address = place.ravel() | (jnp.asarray(stream, jnp.uint32) << _STREAM_SHIFT)
+            seed = jnp.repeat(lanes.seed, width)
+
             def generate() -> Array:
-                place = lanes.chain[:, None] * width + jnp.arange(width, dtype=jnp.uint32)
-                address = place | (jnp.asarray(stream, jnp.uint32) << _STREAM_SHIFT)
-                row = (top + jnp.arange(rows, dtype=jnp.int32))[:, None, None]
-                return _join(*random.philox(lanes.seed[:, None], row, address))
+                row = (top + jnp.arange(rows, dtype=jnp.int32))[:, None]
+                return _join(*random.philox(seed, row, address))
 
             def blank() -> Array:
-                return jnp.zeros((rows, lanes.seed.size, width), jnp.uint64)
+                return jnp.zeros((rows, address.size), jnp.uint64)
 
             if device.is_accelerator():
                 bits = generate()
@@ -162,8 +166,8 @@ class NoiseSource:
             half = numbers >> ((k & 1) << 5).astype(jnp.uint64)
             return lax.bitcast_convert_type(half.astype(jnp.uint32), jnp.float32)
 
-        normal = read(block.normal).astype(self.dtype)
-        return Noise(normal.reshape(len(normal), self.normals, self.dim), read(block.uniform))
+        normal = read(block.normal).astype(self.dtype).reshape(-1, self.normals, self.dim)
+        return Noise(normal, read(block.uniform).reshape(len(normal), self.uniforms))
 
 
 def _join(low: Array, high: Array) -> Array:

@@ -20,6 +20,11 @@ _CELL_BITS = 10
 _SPARE_BITS = 23 - _CELL_BITS
 _FIRST_CELL = int(np.float32(2.0**-33).view(np.int32)) >> _SPARE_BITS
 
+# For float64 there are 2^8 nodes in each halving, from 2^-53 up to 1/2.
+_NODE_BITS = 8
+_BITS_PAST_NODE = 52 - _NODE_BITS
+_FIRST_NODE = int(np.float64(2.0**-53).view(np.int64)) >> _BITS_PAST_NODE
+
 
 def philox(key: Array, first: Array, second: Array) -> tuple[Array, Array]:
     """Two random 32-bit words from a 32-bit key and two 32-bit counter words; arguments broadcast."""
@@ -69,6 +74,28 @@ def uniform64(high: Array, low: Array) -> Array:
     return (high.astype(float) * 2.0**20 + (low >> 12).astype(float) + 0.5) * 2.0**-52
 
 
+@functools.cache
+def _node_table() -> tuple[np.ndarray, np.ndarray]:
+    """The quantile at each node, and its slope."""
+    nodes = np.arange(_FIRST_NODE, _FIRST_NODE + (52 << _NODE_BITS) + 1, dtype=np.int64)
+    quantiles = ndtri((nodes << _BITS_PAST_NODE).view(float))
+    return quantiles, np.sqrt(2 * np.pi) * np.exp(quantiles**2 / 2)
+
+
 def normal64(high: Array, low: Array) -> Array:
-    """A float64 normal by inverse CDF, at most 8.2 in size."""
-    return np.sqrt(2) * lax.erf_inv(2 * uniform64(high, low) - 1)
+    """The normal quantile of `uniform64`, to its last few bits. It is at most 8.2 in size.
+
+    It is the quantile's Taylor series about the nearest node of a table, and so needs no logarithm. The first
+    term that is left out is under 1e-17 of the result.
+    """
+    uniform = uniform64(high, low)
+    tail = jnp.minimum(uniform, 1 - uniform)
+    node = (lax.bitcast_convert_type(tail, jnp.int64) + (1 << _BITS_PAST_NODE - 1)) >> _BITS_PAST_NODE
+    row = (node - _FIRST_NODE).astype(jnp.uint64)
+    x, slope = (jnp.asarray(column).at[row].get(mode="promise_in_bounds") for column in _node_table())
+    t = slope * (tail - lax.bitcast_convert_type(node << _BITS_PAST_NODE, jnp.float64))
+    square = x * x
+    series = 7 / 120 + square * (46 / 120 + square * (24 / 120))
+    for coefficient in (x * (7 / 24 + square * (6 / 24)), 1 / 6 + square * (2 / 6), x / 2, 1):
+        series = coefficient + t * series
+    return jnp.where(uniform < 0.5, 1, -1) * (x + t * series)
