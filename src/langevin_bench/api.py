@@ -4,6 +4,7 @@ import contextlib
 import inspect
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -20,7 +21,9 @@ from langevin_bench.config.target import build_target
 from langevin_bench.core.arguments import whole_number
 from langevin_bench.core.errors import InputError, suggestion
 from langevin_bench.kernels import Algorithm
+from langevin_bench.references import Reference
 from langevin_bench.targets import Target
+from langevin_bench.targets.target import require_target
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -134,7 +137,14 @@ def anneal_batch(
     for name in settings.keys() - known.keys():
         raise InputError(f"Annealing has no setting '{name}'. {suggestion(name, known)}")
     schedule = load_annealing(annealing) if isinstance(annealing, str) else annealing
-    return driver.anneal_batch(target, algorithm, schedule, **settings)
+    require_target(target)
+    if not target.is_transformed:
+        return driver.anneal_batch(target, algorithm, schedule, **settings)
+    if isinstance(given := settings.get("reference"), Reference) and given.certified:
+        draws = target.to_sampling_scale(given.draws, "The reference", rounded=True)
+        settings["reference"] = replace(given, unchecked_draws=draws)
+    rows = driver.anneal_batch(target, algorithm, schedule, **settings)
+    return [[result.on_named_scale(target) for result in row] for row in rows]
 
 
 def measure(

@@ -123,6 +123,12 @@ def test_what_does_not_go_with_variables_is_refused(tmp_path, changes, message):
         lb.load_target("one", tmp_path, **changes)
 
 
+def test_a_flat_direction_beside_a_bounded_variable_is_found():
+    target = lb.Target(variables={"s": {"lower": 0}, "a": {}}, smooth="s + log1p(abs(a))")
+    with pytest.raises(lb.InputError, match=r"no finite integral.* in \(log\(s\), a\)"):
+        lb.reference(target)
+
+
 def test_without_numpyro_the_extra_is_named(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "numpyro", None)
     write(tmp_path, "model", "smooth: {numpyro: m.model}")

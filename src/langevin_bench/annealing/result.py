@@ -1,12 +1,13 @@
 """What a run of annealing produced."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from langevin_bench.annealing.schedules import Plan
 from langevin_bench.annealing.weights import normalised, weight_ess
 from langevin_bench.core.estimate import Estimate
+from langevin_bench.targets import Target
 
 
 @dataclass(frozen=True)
@@ -101,6 +102,11 @@ class Annealed:
     fitted_start: bool = False
     """Whether the start was fitted to those modes, as a pilot run from N(0, I) fell short."""
     flags: tuple[Flag, ...] = ()
+
+    def on_named_scale(self, target: Target) -> "Annealed":
+        """With its points as values of the target's variables. One that ran away is kept finite."""
+        modes = None if self.modes is None else target.to_named_scale(self.modes)
+        return replace(self, samples=np.nan_to_num(target.to_named_scale(self.samples)), modes=modes)
 
     @property
     def weights(self) -> np.ndarray:

@@ -163,12 +163,14 @@ def _print_tables(command: str, tables: "Tables") -> None:
     if summary.target.nunique() == 1 and "skipped" not in tables:
         del cells["target"]
     print_table(command, list(cells), zip(*cells.values(), strict=True))
-    if "coefficients" in tables and len(summary) == 1 and summary.diverged_share.iloc[0] < 1:
-        table = tables["coefficients"].head(_PRINTED_COEFFICIENTS)
-        count = len(tables["coefficients"])
+    title, whole = "Coefficients on the file's own scale", tables.get("coefficients")
+    if "scale" in summary:
+        title, whole = "Variables", tables["coordinates"]
+    if whole is not None and len(summary) == 1 and summary.diverged_share.iloc[0] < 1:
+        table, count = whole.head(_PRINTED_COEFFICIENTS), len(whole)
         part = f" (the first {len(table)} of {count})" if count > len(table) else ""
         print_table(
-            f"Coefficients on the file's own scale{part}",
+            title + part,
             ["", "mean", "sd", "2.5%", "97.5%", "ESS", "R-hat"],
             map(_coefficient_cells, table.itertuples()),
         )
@@ -179,7 +181,7 @@ def _coefficient_cells(row: Any) -> tuple[Any, ...]:
     ratio = abs(row.mean) / row.sd if 0 < row.sd < math.inf else 0
     digits = min(max(math.ceil(math.log10(1 + ratio)) + 2, 4), _DIGITS)
     mean, lower, upper = (f"{value:.{digits}g}" for value in (row.mean, row.lower, row.upper))
-    return row.coordinate, mean, row.sd, lower, upper, round(row.ess), f"{row.rhat:.3f}"
+    return row.coordinate, mean, row.sd, lower, upper, f"{row.ess:.0f}", f"{row.rhat:.3f}"
 
 
 def _wrapped(text: str, bullet: str) -> str:

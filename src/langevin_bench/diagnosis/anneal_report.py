@@ -11,7 +11,13 @@ import pandas as pd
 from langevin_bench.annealing import Annealed
 from langevin_bench.core.estimate import Estimate
 from langevin_bench.diagnosis.comparison import ReferenceComparison
-from langevin_bench.diagnosis.marginals import beside_reference, describe_points, influence
+from langevin_bench.diagnosis.marginals import (
+    beside_reference,
+    describe_points,
+    influence,
+    reported_names,
+    reported_values,
+)
 from langevin_bench.io.draws import table_model
 from langevin_bench.metrics.circle import best_turn, unrolled
 from langevin_bench.pipeline.cell import Tables, lead_with
@@ -77,14 +83,15 @@ def report(
         "flags": pd.DataFrame(flags, columns=["flag", "first_level", "last_level", "message"]),
     }
     model = table_model(target)
-    on_file_scale = model.to_file_scale(result.samples) if model else result.samples
+    points = reported_values(target, result.samples)
+    on_file_scale = model.to_file_scale(points) if model else points
     if result.ess:
         worth = min(result.ancestor_ess / result.ess, 1)
         tables |= {
             "distances": comparison.weighted_distances(result.samples, result.weights, worth),
-            "coordinates": _coordinates(comparison, result.samples, result.weights, worth, comparison.truth),
+            "coordinates": _coordinates(comparison, points, result.weights, worth, comparison.reported),
             "log_weights": _log_weights(result),
-            "marginals": _marginal(comparison, result),
+            "marginals": _marginal(comparison, points[:, 0], result.weights),
         }
         if model:
             truth = comparison.on_file_scale
@@ -92,7 +99,7 @@ def report(
     if save_samples:
         particles, dim = on_file_scale.shape
         long = {"particle": np.arange(particles).repeat(dim), "log_weight": result.log_weights.repeat(dim)}
-        long |= {"coordinate": np.tile(target.coordinates, particles), "value": on_file_scale.ravel()}
+        long |= {"coordinate": np.tile(reported_names(target), particles), "value": on_file_scale.ravel()}
         tables["samples"] = pd.DataFrame(long)
     tables = {name: lead_with(table, **names) for name, table in tables.items() if len(table)}
     headline = f"{names['label']}: {_HEADLINES[summary['verdict']]}."
@@ -140,8 +147,10 @@ def _coordinates(
 ) -> pd.DataFrame:
     """The error of a mean is the delta method's, widened for the ancestors that resampling shared."""
     target = comparison.target
+    if target.is_transformed:  # A particle that ran away has no weight, and may overflow on the named scale.
+        points, weights = points[weights > 0], weights[weights > 0]
     table = describe_points(points, weights, target.period)
-    table.insert(0, "coordinate", target.coordinates)
+    table.insert(0, "coordinate", reported_names(target))
     table.insert(
         2, "mean_stderr", np.sqrt(weights**2 @ influence(points, table, target.period, "mean") ** 2 / worth)
     )
@@ -171,11 +180,10 @@ def _log_weights(result: Annealed) -> pd.DataFrame:
     return _histograms(finite) if finite else pd.DataFrame()
 
 
-def _marginal(comparison: ReferenceComparison, result: Annealed) -> pd.DataFrame:
-    first = result.samples[:, 0]
-    samples: dict[str, tuple[np.ndarray, np.ndarray | None]] = {"weighted": (first, result.weights)}
-    if comparison.truth is not None:
-        samples["reference"] = comparison.truth.draws[:, 0], None
+def _marginal(comparison: ReferenceComparison, first: np.ndarray, weights: np.ndarray) -> pd.DataFrame:
+    samples: dict[str, tuple[np.ndarray, np.ndarray | None]] = {"weighted": (first, weights)}
+    if comparison.reported is not None:
+        samples["reference"] = comparison.reported.draws[:, 0], None
     limits = -math.inf, math.inf
     if (period := comparison.target.period) is not None:
         limits = best_turn(*samples.get("reference", samples["weighted"]), period)

@@ -41,7 +41,7 @@ import pandas as pd
 from langevin_bench import metrics
 from langevin_bench.core.progress import progress_bar
 from langevin_bench.diagnosis.comparison import ReferenceComparison
-from langevin_bench.diagnosis.marginals import describe_coordinates
+from langevin_bench.diagnosis.marginals import describe_coordinates, reported_names, reported_values
 from langevin_bench.diagnosis.verdict import Diagnosis, Offer, diagnose
 from langevin_bench.io.draws import Draws, table_model
 from langevin_bench.metrics.circle import best_turn, embedded, unrolled
@@ -87,11 +87,14 @@ def assess(
 ) -> Assessment:
     """`facts` are what the sampler knows of the draws, and the `plotted` slowest coordinates get curves.
 
-    For a table of data, the curves are in its units.
+    For a table of data, the curves are in its units. `draws` are on the sampling scale, and the tables are on
+    the named one. Deterministic sites have rows there, but no part in the verdict.
     """
-    target, truth = comparison.target, comparison.truth
+    target, truth = comparison.target, comparison.reported
+    shown, shown_truth = replace(draws, values=reported_values(target, draws.values)), truth
     with progress_bar(f"Diagnosing {label}", 3, shown=True) as advance:
-        coordinates = _marginals(target, draws, truth)
+        marginals = _marginals(target, shown, truth)
+        coordinates = marginals.head(len(target.coordinates))
         advance(1)
         fit = comparison.test(draws.survivors, _weights(draws))
         advance(1)
@@ -100,7 +103,6 @@ def assess(
             **comparison.distances(draws),
             "failed_chains": _failures(draws),
         }
-    shown, shown_truth = draws, truth
     if (model := table_model(target)) is not None:
         shown, shown_truth = (
             replace(draws, values=model.to_file_scale(draws.values)),
@@ -118,12 +120,15 @@ def assess(
         "rhat": coordinates.rhat.max(),
         "reference": "none" if truth is None else truth.method,
     }
+    if target.variables is not None:
+        summary["scale"] = "named"
     if "distances" in tables:
         for row in tables["distances"].query("metric in ['w1', 'w2']").itertuples():
             summary |= {row.metric: row.mean, f"{row.metric}_floor": row.floor}
     if fit is not None:
         tables["tests"], summary["p_value"] = fit.table, fit.p_value
     diagnosis = diagnose(summary, tables, fit, notes, offer)
+    tables["coordinates"] = marginals
     summary["verdict"] = diagnosis.verdict
     names = {"target": target.name, **names, "target_label": target.label, "label": label}
     case = Assessment(comparison, draws, names, summary, diagnosis)
@@ -148,7 +153,7 @@ def _weights(draws: Draws) -> np.ndarray:
 
 def _marginals(target: Target, draws: Draws, truth: Reference | None) -> pd.DataFrame:
     table = describe_coordinates(draws.survivors, _weights(draws), target.period, truth)
-    table.insert(0, "coordinate", target.coordinates)
+    table.insert(0, "coordinate", reported_names(target))
     table.insert(table.columns.tolist().index("tail_ess") + 1, "diverged_share", draws.diverged.mean())
     return table
 

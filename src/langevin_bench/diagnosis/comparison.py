@@ -26,6 +26,7 @@ from langevin_bench.pipeline.shared_references import shared_reference
 from langevin_bench.quantities.reference_scorer import ReferenceScorer
 from langevin_bench.references import Reference, has_exact_draws
 from langevin_bench.references.absolute_model import find_absolute_model
+from langevin_bench.references.named import on_named_scale
 from langevin_bench.references.record import ReferenceMoments
 from langevin_bench.targets import Target
 from langevin_bench.targets.structure import structure
@@ -65,6 +66,11 @@ class ReferenceComparison:
         moments = ReferenceMoments(mean, draws.var(axis=0) + mean**2, error, np.full_like(mean, np.nan))
         return replace(truth, unchecked_draws=draws, unchecked_moments=moments)
 
+    @cached_property
+    def reported(self) -> Reference | None:
+        """The reference on the named scale, with a column for each of `reported_names`."""
+        return self.truth and on_named_scale(self.truth, self.target, derived=True)
+
     def test(self, chains: np.ndarray, weights: np.ndarray) -> FitTests | None:
         """The tests of finite chains, (chain, draw, dim). None without a reference, or without any weight."""
         return (
@@ -76,7 +82,7 @@ class ReferenceComparison:
         if self.truth is None:
             return {}
         shape = len(draws.seeds), -1
-        values = draws.values.reshape(*shape, *draws.values.shape[1:])
+        values = self.target.to_named_scale(draws.values.reshape(*shape, *draws.values.shape[1:]))
         weights = np.broadcast_to(draws.weight, draws.values.shape[:2]).reshape(values.shape[:3])
         tables = self._scorer.score_chains(values, weights, draws.diverged.reshape(shape), draws.seeds)
         if not tables:
@@ -88,6 +94,7 @@ class ReferenceComparison:
 
     def weighted_distances(self, points: np.ndarray, weights: np.ndarray, worth: float) -> pd.DataFrame:
         """Each metric of weighted points, (n, dim), which count for `worth` times their weights' ESS."""
+        points = self.target.to_named_scale(points)
         if self.truth is None or (scores := self._scorer.score_points(points, weights, worth)) is None:
             return pd.DataFrame()
         table = pd.DataFrame(scores.summary).drop(columns=["sd", "stderr", "seeds", "diverged_share"])
@@ -98,14 +105,14 @@ class ReferenceComparison:
 
     def ensemble_w1(self, points: np.ndarray) -> metrics.Summary:
         """W1 of at least two independent points, (n, dim)."""
-        scores = self._scorer.score_points(points, metrics=["w1"])
+        scores = self._scorer.score_points(self.target.to_named_scale(points), metrics=["w1"])
         assert scores is not None
         return scores["w1"]
 
     @cached_property
     def _scorer(self) -> ReferenceScorer:
         assert self.truth is not None
-        return ReferenceScorer.of(self.truth, self.target.period, 32_768 if self.target.dim == 1 else 8192)
+        return ReferenceScorer.named(self.truth, self.target, 32_768 if self.target.dim == 1 else 8192)
 
     @cached_property
     def _goodness_of_fit(self) -> GoodnessOfFit:

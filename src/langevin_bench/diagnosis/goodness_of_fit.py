@@ -123,6 +123,8 @@ class GoodnessOfFit:
             mean, sd = _winsorised_moments(values[row], weights)
             expected_mean, expected_sd = _winsorised_moments(self._values[row], None)
             if adjusted[row, [LOCATION, SPREAD]].min() < LEVEL and math.isfinite(sd) and expected_sd:
+                if kinds[row] == "coordinate":  # These moments are on the sampling scale.
+                    name = self.projections.target.sampled_coordinates[row]
                 shift, stretch = (mean - expected_mean) / expected_sd, sd / expected_sd - 1
                 if abs(shift) > abs(stretch):
                     yield f"the mean of {name} is off by {shift:+.2g} sd"

@@ -13,10 +13,23 @@ from langevin_bench import metrics
 from langevin_bench.core.numerics import wrap
 from langevin_bench.metrics.circle import circular_moments, embedded, unrolled
 from langevin_bench.references import Reference
+from langevin_bench.references.named import on_named_scale
 from langevin_bench.sampling import Run
 from langevin_bench.targets import Target
+from langevin_bench.targets.variables import entry_names
 
 _INTERVAL = (0.025, 0.975)
+
+
+def reported_names(target: Target) -> tuple[str, ...]:
+    """The rows of a table of marginals: the coordinates, and then the tabulated deterministic sites."""
+    return target.coordinates + entry_names(target.variables.tabulated if target.variables else ())
+
+
+def reported_values(target: Target, points: np.ndarray) -> np.ndarray:
+    """Their values at points on the sampling scale, (..., dim)."""
+    named = target.to_named_scale(points)
+    return target.variables.with_derived(named) if target.variables else named
 
 
 def describe_points(points: np.ndarray, masses: np.ndarray | None, period: float | None) -> pd.DataFrame:
@@ -89,11 +102,12 @@ def describe_coordinates(
 
 def compare_marginals(target: Target, run: Run, row: int, truth: Reference | None) -> pd.DataFrame:
     """For the surviving chains of one step size, over all seeds. Intervals hold 95% of the mass."""
-    table = describe_draws(run.draws[row][~run.diverged[row]], run.draw_weights[row], target.period)
+    draws = target.to_named_scale(run.draws[row][~run.diverged[row]])
+    table = describe_draws(draws, run.draw_weights[row], target.period)
     table.insert(0, "coordinate", target.coordinates)
     table.insert(0, "step_size", run.step_sizes[row])
     table["diverged_share"] = run.diverged[row].mean()
-    return table if truth is None else beside_reference(table, truth, target.period)
+    return table if truth is None else beside_reference(table, on_named_scale(truth, target), target.period)
 
 
 def beside_reference(table: pd.DataFrame, truth: Reference, period: float | None = None) -> pd.DataFrame:

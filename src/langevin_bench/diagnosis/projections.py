@@ -75,7 +75,12 @@ class Projections:
     def names(self) -> list[str]:
         axes = [f"principal axis {i + 1} ({self._terms(axis)})" for i, axis in enumerate(self.axes.T)]
         slopes = [f"U's slope along stiff direction {i + 1}" for i in range(self.stiff.shape[1])]
-        return [*self.target.coordinates, *axes, "U", *slopes]
+        own = list(self.target.sampled_coordinates)
+        # A test of ranks is the same on any increasing function of a coordinate.
+        for place, source in enumerate(self.target.variables.sources if self.target.variables else ()):
+            if source is not None:
+                own[source] = self.target.coordinates[place]
+        return [*own, *axes, "U", *slopes]
 
     @np.errstate(over="ignore", invalid="ignore")
     def values(self, points: np.ndarray) -> np.ndarray:
@@ -106,7 +111,9 @@ class Projections:
     def _terms(self, axis: np.ndarray) -> str:
         largest = np.argsort(-np.abs(axis))[:_NAMED_TERMS]
         weights = axis[largest] * np.sign(axis[largest[0]])
-        terms = [f"{w:+.2f} {self.target.coordinates[i]}" for w, i in zip(weights, largest, strict=True)]
+        terms = [
+            f"{w:+.2f} {self.target.sampled_coordinates[i]}" for w, i in zip(weights, largest, strict=True)
+        ]
         return " ".join([*terms, "..."][: len(axis)]).removeprefix("+")
 
 

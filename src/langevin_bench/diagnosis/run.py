@@ -23,6 +23,7 @@ from langevin_bench.io.draws import Draws
 from langevin_bench.kernels import Algorithm
 from langevin_bench.sampling import Run
 from langevin_bench.sampling.device import require_memory
+from langevin_bench.sampling.named import sampled_start
 from langevin_bench.sampling.preconditioned import preconditioned
 from langevin_bench.sampling.whitening import Whitening
 from langevin_bench.targets import Target
@@ -192,11 +193,12 @@ class RunSweep:
         built = [(build_algorithm(config), config) for config in algorithms]
         for target in map(build_target, targets):
             require_finite_integral(target)
+            own = settings.model_copy(update={"start": sampled_start(settings.start, target)})
             named = [
-                PlannedRun(target, algorithm, config, settings, config.path == stock)
+                PlannedRun(target, algorithm, config, own, config.path == stock)
                 for algorithm, config in built
             ]
-            for pair in named or [PlannedRun.default(target, settings)]:
+            for pair in named or [PlannedRun.default(target, own)]:
                 with sweep.skipped.noting(pair.target, pair.algorithm):
                     sizes.append(pair.check())
                     sweep.pairs.append(pair)
@@ -254,7 +256,7 @@ def _checkpoints(comparison: ReferenceComparison, run: Run, row: int) -> pd.Data
     for index, iteration in enumerate(run.checkpoints):
         points = run.snapshots[row][:, :, index].reshape(-1, comparison.target.dim).astype(float)
         alive = np.isfinite(points).all(axis=1)
-        square = np.mean(points[alive] ** 2) if alive.any() else np.nan
+        square = np.mean(comparison.target.to_named_scale(points[alive]) ** 2) if alive.any() else np.nan
         rows.append({"iteration": iteration, "diverged_share": np.mean(~alive), "mean_square": square})
         if comparison.truth is not None and len(points) > 1:
             w1 = comparison.ensemble_w1(points)

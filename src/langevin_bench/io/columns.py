@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from langevin_bench.core.errors import InputError, suggestion
 from langevin_bench.io.draws import table_model
+from langevin_bench.io.named_columns import match_variables
 from langevin_bench.targets import Target
 
 # b[1,2], b.1.2, b_1_2 and b1 all name one entry of b. The first form that fits counts.
@@ -29,14 +30,18 @@ class Match(NamedTuple):
 
 def match_columns(names: Sequence[str], target: Target, chosen: Sequence[str] | None, source: str) -> Match:
     """`chosen` is the user's `columns`."""
+    count = len(target.coordinates)
+    if chosen is None and target.variables is not None:
+        return Match(*match_variables(names, target.variables, source), True)
     if chosen is not None:
         picked = [name for wanted in chosen for name in _named(names, wanted, source)]
-        if set(by_name := _matches(picked, target)) == set(picked):
+        by_name = [] if target.variables else _matches(picked, target)
+        if set(by_name) == set(picked):
             picked = list(filter(None, by_name))
-        if len(set(picked)) != len(picked) or len(picked) != target.dim:
+        if len(set(picked)) != len(picked) or len(picked) != count:
             raise InputError(
                 f"`columns` names {len(set(picked))} different columns of {source} ({_listed(picked)}), but "
-                f"{target.name} has dim = {target.dim}."
+                f"{target.name} has dim = {count}."
             )
         return Match(picked, [], set(by_name) == set(picked) or set(picked) == set(chosen))
     has_names = table_model(target) is not None

@@ -29,11 +29,20 @@ _LABELS = ("seed", "diverged_at", "stuck", "iteration", "weight")
 
 
 def to_netcdf(draws: Draws, target: Target, names: Mapping[str, Any]) -> bytes:
-    """`x` holds the draws as sampled, and for a table of data `coefficients` holds them in its units."""
+    """`x` holds the draws as sampled, and for a table of data `coefficients` holds them in its units.
+
+    Named variables are on their own scale, in `x` and also each under its name, unless that name is taken.
+    """
     import xarray
 
     axes = ("chain", "draw", "coordinate")
-    variables = {"x": (axes, draws.values)}
+    values = target.to_named_scale(draws.values)
+    variables: dict[str, Any] = {"x": (axes, values)}
+    for name, array in (
+        target.variables.by_name(values, only_tabulated=True).items() if target.variables else ()
+    ):
+        if name not in ("x", *axes, *_LABELS) and "/" not in name:
+            variables[name] = ((*axes[:2], *(f"{name}_dim_{n}" for n in range(array.ndim - 2))), array)
     if (model := table_model(target)) is not None:
         variables["coefficients"] = (axes, model.to_file_scale(draws.values))
     labels = {

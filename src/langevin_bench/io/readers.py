@@ -1,4 +1,4 @@
-"""Draws that any tool made, from CSV, NumPy or netCDF.
+"""Draws that any tool made, from CSV, NumPy, netCDF or JSON.
 
 Text is read as a table with a row for each draw, with or without a header. Columns `chain` and `draw` (or
 `iteration`, also as in `.chain` or `chain__`) place the rows. netCDF is read from the group `posterior`, or
@@ -21,7 +21,7 @@ names of their columns.
 """
 
 import zipfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -32,9 +32,11 @@ from langevin_bench.core.numerics import wrap
 from langevin_bench.io import netcdf
 from langevin_bench.io.columns import Match, in_order_of, match_columns
 from langevin_bench.io.data_table import read_table
+from langevin_bench.io.draw_arrays import archive_columns, json_columns
 from langevin_bench.io.draw_table import chains_of, require_equal_lengths
 from langevin_bench.io.draw_weights import as_log_weights, is_weight, normalised_weights, weight_column
 from langevin_bench.io.draws import LEAST_DRAWS, Draws
+from langevin_bench.io.model_data import is_json
 from langevin_bench.io.repeats import require_no_repeats
 from langevin_bench.io.table_numbers import is_number
 from langevin_bench.targets import Target
@@ -57,8 +59,11 @@ class _File:
 def read_draws(
     paths: Sequence[Path], target: Target, columns: Columns = None
 ) -> tuple[Draws, list[str], bool]:
-    """The draws, notes on how they were read, and whether `run` saved them. Each file adds its chains."""
-    files = [_READERS.get(path.suffix.lower(), _from_table)(path, target, columns) for path in paths]
+    """The draws, notes on how they were read, and whether `run` saved them. Each file adds its chains.
+
+    Files are on the named scale of a target's variables, and the draws come back on its sampling scale.
+    """
+    files = [_reader(path)(path, target, columns) for path in paths]
     for file in files:
         if file.saved is not None and len(files) > 1:
             raise InputError(f"{file.path.name} holds a whole run. Score it alone.")
@@ -70,8 +75,10 @@ def read_draws(
     values = np.concatenate([file.values for file in files]).astype(float, copy=False)
     if len(values):
         require_no_repeats(values, [name for file in files for name in _chain_names(file)])
-    if files[0].saved is not None:
-        return files[0].saved, notes, True
+    if (saved := files[0].saved) is not None:
+        return replace(saved, values=_sampled(saved.values, files[0].path, target)), notes, True
+    if target.is_transformed:
+        values = np.concatenate([_sampled(file.values, file.path, target) for file in files])
     draws = Draws.of_chains(wrap(values, target.period))
     if weighted := [file.log_weights for file in files if file.log_weights is not None]:
         for file in (file for file in files if file.log_weights is None):
@@ -82,6 +89,20 @@ def read_draws(
     if len(values) == 1:
         notes.append("The draws were read as one chain, in the order of sampling.")
     return draws, list(dict.fromkeys(notes)), False
+
+
+def _reader(path: Path) -> Callable[[Path, Target, Columns], _File]:
+    return _from_json if is_json(path) else _READERS.get(path.suffix.lower(), _from_table)
+
+
+def _sampled(values: np.ndarray, path: Path, target: Target) -> np.ndarray:
+    return target.to_sampling_scale(values, path.name, rounded=True)
+
+
+def _reserved(target: Target, columns: Columns) -> set[str]:
+    """The names that are coordinates, whatever they look like."""
+    derived = dict(target.variables.derived) if target.variables else {}
+    return {*target.coordinates, *derived, *(columns or ())}
 
 
 def _aligned(files: list[_File]) -> list[_File]:
@@ -129,10 +150,10 @@ def _from_named(
     columns: Columns,
 ) -> _File:
     """`read` gives one column as (chain, draw), and is told whether that holds weights."""
-    reserved = {*target.coordinates, *(columns or ())}
+    reserved = _reserved(target, columns)
     # Stan's own columns end in two underscores.
     names = [name for name in names if name in reserved or not name.endswith("__") or is_weight(name)]
-    weights = weight_column(names, reserved, target.dim, path.name)
+    weights = weight_column(names, reserved, len(target.coordinates), path.name)
     match = match_columns([name for name in names if name != weights], target, columns, path.name)
     values = np.stack([read(name, False) for name in match.names], axis=-1)
     logs = None if weights is None else as_log_weights(read(weights, True), weights, path.name)
@@ -143,19 +164,21 @@ def _from_table(path: Path, target: Target, columns: Columns) -> _File:
     table = read_table(path)
     for name in columns or ():
         table.require_header(name)
-    reserved = {*target.coordinates, *(columns or ())} if table.has_header else set()
+    reserved, dim = _reserved(target, columns) if table.has_header else set(), len(target.coordinates)
     table, rows, names = chains_of(table, reserved)
     notes = list(table.notes)
     if not table.has_header:
-        if len(names) != target.dim:
+        if len(names) != dim:
             raise InputError(
-                f"{path.name} has {len(names)} columns, but {target.name} has dim = {target.dim}. Each row "
+                f"{path.name} has {len(names)} columns, but {target.name} has dim = {dim}. Each row "
                 "must be one draw. Add a header if some columns, such as chain and draw, are not coordinates."
             )
         return _File(path, table.numbers()[rows], notes)
     spare = [name for name in names if name not in reserved and not name.endswith("__")]
+    if target.variables is not None:  # Only the columns that match a name are read.
+        spare = []
     text = [name for name in spare if not any(map(is_number, table.cells[name])) and not is_weight(name)]
-    if columns is None and len(names) - len(text) >= target.dim:
+    if columns is None and len(names) - len(text) >= dim:
         names = [name for name in names if name not in text]
         notes += [f"The column '{name}' of {path.name} holds no number, and was left out." for name in text]
 
@@ -171,7 +194,18 @@ def _from_table(path: Path, target: Target, columns: Columns) -> _File:
     return replace(_from_named(path, names, read, target, columns), notes=notes)
 
 
+def _from_arrays(path: Path, arrays: Mapping[str, np.ndarray], target: Target, columns: Columns) -> _File:
+    return _from_named(path, list(arrays), lambda name, _: arrays[name], target, columns)
+
+
+def _from_json(path: Path, target: Target, columns: Columns) -> _File:
+    layout = target.variables.layout if target.variables else ()
+    return _from_arrays(path, json_columns(path, layout), target, columns)
+
+
 def _from_numpy(path: Path, target: Target, columns: Columns) -> _File:
+    if target.variables is not None and zipfile.is_zipfile(path):
+        return _from_arrays(path, archive_columns(path, target.variables.layout), target, columns)
     try:
         with path.open("rb") as file:
             array = np.lib.format.read_array(file, allow_pickle=False)
@@ -182,11 +216,11 @@ def _from_numpy(path: Path, target: Target, columns: Columns) -> _File:
         ) from None
     if columns is not None:
         raise InputError(f"{path.name} has no named columns, so `columns` does not apply.")
-    values = array[:, None] if array.ndim == 1 else array
-    if values.ndim not in (2, 3) or values.shape[-1] != target.dim:
+    values, dim = array[:, None] if array.ndim == 1 else array, len(target.coordinates)
+    if values.ndim not in (2, 3) or values.shape[-1] != dim:
         raise InputError(
-            f"{path.name} has shape {array.shape}, but {target.name} has dim = {target.dim}. Save draws "
-            f"of shape (n, {target.dim}) or (chain, draw, {target.dim}), or set target.dim."
+            f"{path.name} has shape {array.shape}, but {target.name} has dim = {dim}. Save draws "
+            f"of shape (n, {dim}) or (chain, draw, {dim}), or set target.dim."
         )
     if values.ndim == 2:
         return _File(path, values[None])
@@ -200,7 +234,9 @@ def _from_netcdf(path: Path, target: Target, columns: Columns) -> _File:
     arrays = netcdf.flat_columns(posterior[["x"]] if ours else posterior.reset_coords())
     if not arrays:
         raise InputError(f"No variable in {path.name} has the axes chain and draw.")
-    file = _from_named(path, list(arrays), lambda name, _: arrays[name], target, columns)
+    if ours and target.variables is not None:
+        arrays = {name[len("x[") : -1]: values for name, values in arrays.items()}
+    file = _from_arrays(path, arrays, target, columns)
     if not ours:
         return file
     draws, dropped = netcdf.saved_draws(posterior, file.values)

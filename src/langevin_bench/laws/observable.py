@@ -4,7 +4,7 @@ import ast
 import functools
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import jax
@@ -18,13 +18,24 @@ from langevin_bench.core.formula import Formula
 from langevin_bench.core.numerics import in_batches
 from langevin_bench.core.precision import in_float64
 from langevin_bench.targets import Energy, Target
-from langevin_bench.targets.potentials import FormulaPotential
+from langevin_bench.targets.potentials import FormulaPotential, split
 from langevin_bench.targets.structure import structure
+from langevin_bench.targets.variables import Variables
 
 _NONE, _SEVERAL = -1, -2
 _LINEAR = ("sum", "mean", "diff", "cumsum")
 _REARRANGING = ("roll", "reshape")
 _MIXING = ("prod", "max", "min", "norm", "dot", "logsumexp", "arange", "linspace")
+
+
+@dataclass(frozen=True)
+class _OfVariables(FormulaPotential):
+    """A formula in a target's variables, at a point of its sampling scale."""
+
+    variables: Variables | None = field(default=None, metadata={"static": True})
+
+    def point(self, x: Array) -> dict[str, Array]:
+        return self.variables.readable(x) if self.variables else {"x": x}
 
 
 def _evaluate(formula: FormulaPotential, energy: Energy | None, x: Array) -> Array:
@@ -69,20 +80,31 @@ class Form:
 
 @dataclass(frozen=True, eq=False)
 class Observable:
-    """A formula in `x`, the target's potential `U`, `dim`, and the numbers in `names`."""
+    """A formula in `x`, the target's potential `U`, `dim`, and the numbers in `names`.
+
+    With `variables` it reads those too, and `x` is on their named scale. Points stay on the sampling one.
+    """
 
     text: str
     target: Target
     names: Mapping[str, Any]
+    variables: Variables | None = None
 
     @classmethod
-    def of(cls, text: str, target: Target, *groups: Mapping[str, Any]) -> "Observable":
+    def of(cls, text: str, target: Target, *groups: Mapping[str, Any], named: bool = False) -> "Observable":
         """The formula may read the target's params and constants, and the names in `groups`."""
         if not isinstance(text, str):
             raise InputError(f"Give a formula as text, such as 'x[0]**2', not {text!r:.60}.")
-        read, names = Formula(text).variables - {"x", "U", "dim"}, {"d": target.dim}
+        variables = target.variables if named else None
+        point = {name: np.ones(shape) for name, shape in _shapes(variables, target.dim).items()}
+        read, names = Formula(text).variables - {*point, "U", "dim"}, {"d": target.dim}
         known = [{**target.constants, **target.params}, *groups]
-        syntax.require_names(text, {"x", "U", "dim", *names, *(name for group in known for name in group)})
+        syntax.require_names(text, {*point, "U", "dim", *names, *(name for group in known for name in group)})
+        for name in Formula(text).variables & point.keys():
+            if variables and any(name in group for group in known):
+                raise InputError(
+                    f"The formula '{text}' reads '{name}', which is both a variable and a param."
+                )
         for name in read:
             values = [group[name] for group in known if name in group]
             if any(not np.array_equal(value, values[0]) for value in values):
@@ -90,9 +112,9 @@ class Observable:
                     f"The formula '{text}' reads '{name}', which both the target and the algorithm define."
                 )
             names[name] = values[0] if values else names[name]
-        found = cls(text, target, names)
+        found = cls(text, target, {name: names[name] for name in names.keys() - point.keys()}, variables)
         # NumPy refuses an index past the end, where JAX would repeat the last entry.
-        Formula(text).number({**found._arrays, "x": np.ones(target.dim), "U": np.float64(1)})
+        Formula(text).number({**found._arrays, **point, "U": np.float64(1)})
         return found
 
     @property
@@ -103,7 +125,7 @@ class Observable:
     @functools.cached_property
     def _compiled(self) -> tuple[FormulaPotential, Energy | None]:
         energy = self.target.energy if "U" in Formula(self.text).variables else None
-        return FormulaPotential.of(self.text, self.names), energy
+        return replace(_OfVariables.of(self.text, self.names), variables=self.variables), energy  # type: ignore[call-arg]
 
     @property
     def _batch(self) -> int:
@@ -153,21 +175,46 @@ class Observable:
 
     @in_float64
     def _shape(self, node: ast.expr) -> tuple[int, ...]:
-        def value(x: Array) -> Array:
-            return jnp.asarray(Formula(ast.unparse(node))({**self._arrays, "x": x, "U": x[0]}))
+        def value(point: dict[str, Array]) -> Array:
+            return jnp.asarray(Formula(ast.unparse(node))(self._arrays | point))
 
-        return tuple(jax.eval_shape(value, jax.ShapeDtypeStruct((self.target.dim,), float)).shape)
+        point = {name: jax.ShapeDtypeStruct(shape, float) for name, shape in self._moving.items()}
+        return tuple(jax.eval_shape(value, point).shape)
+
+    @functools.cached_property
+    def _moving(self) -> dict[str, tuple[int, ...]]:
+        """The shape of each name that changes with the point."""
+        return _shapes(self.variables, self.target.dim) | {"U": ()}
+
+    def _is_constant(self, node: ast.expr) -> bool:
+        return not any(isinstance(part, ast.Name) and part.id in self._moving for part in ast.walk(node))
+
+    def _variable(self, name: str) -> Form:
+        """A bounded one is an increasing function of its own coordinate, where that is known."""
+        variables = self.variables
+        assert variables is not None
+        sources = np.array([_SEVERAL if source is None else source for source in variables.sources])
+        follows = (
+            ({"x": sources} | split(variables.layout, sources)).get(name) if not variables.fixed else None
+        )
+        if follows is None or name in dict(variables.derived) or _SEVERAL in follows:
+            every = np.arange(self.target.dim)
+            return Form(np.full(self._moving[name], _SEVERAL), every, math.inf, False, False)
+        is_free = {variables.sampled_coordinates[place] for place in follows.flat} <= {*variables.coordinates}
+        return Form.of_entries(follows, 1 if is_free else math.inf)
 
     def _number(self, node: ast.expr) -> float:
         """The value of a constant number, or else NaN."""
-        is_number = _is_constant(node) and self._shape(node) == ()
+        is_number = self._is_constant(node) and self._shape(node) == ()
         return Formula(ast.unparse(node)).number(self._arrays) if is_number else math.nan
 
     def _form(self, node: ast.expr) -> Form:
-        if _is_constant(node):
+        if self._is_constant(node):
             return Form.of_entries(np.full(self._shape(node), _NONE), 0)
         axes = np.arange(self.target.dim)
         match node:
+            case ast.Name(name) if self.variables and name != "U":
+                return self._variable(name)
             case ast.Name("x"):
                 return replace(Form.of_entries(axes, 1), power=1)
             case ast.Name("U"):
@@ -176,10 +223,10 @@ class Observable:
                 return Form(np.array(_SEVERAL), axes, degree, bool(form.separable), form.radial)
             case ast.UnaryOp(_, operand):
                 return self._form(operand)
-            case ast.Subscript(array, index) if _is_constant(index):
+            case ast.Subscript(array, index) if self._is_constant(index):
                 return self._rearranged(array, ast.Subscript(ast.Name("x"), index))
             case ast.Call(ast.Name(name), [array, *rest], []) if name in _REARRANGING and all(
-                map(_is_constant, rest)
+                map(self._is_constant, rest)
             ):
                 return self._rearranged(array, ast.Call(ast.Name(name), [ast.Name("x"), *rest], []))
             case ast.BinOp(left, ast.MatMult(), right) | ast.Call(ast.Name("dot"), [left, right], []):
@@ -256,8 +303,10 @@ class Observable:
         return found
 
 
-def _is_constant(node: ast.expr) -> bool:
-    return not any(isinstance(part, ast.Name) and part.id in ("x", "U") for part in ast.walk(node))
+def _shapes(variables: Variables | None, dim: int) -> dict[str, tuple[int, ...]]:
+    if variables is None:
+        return {"x": (dim,)}
+    return {"x": (len(variables.coordinates),), **dict(variables.layout), **dict(variables.derived)}
 
 
 def _entrywise(parts: list[Form]) -> Form:

@@ -163,8 +163,7 @@ def _target(configs: Mapping[str, Config]) -> Any:
 
 def _describe(role: str, config: Config) -> dict[str, Any]:
     value = build(config)
-    tags = {
-        role: config.name,
-        f"{role}_label": getattr(value, "label", config.values.get("label", config.name)),
-    }
+    # A study that maps its results to a target's named scale puts the plain label back.
+    label = getattr(value, "label", config.values.get("label", config.name))
+    tags = {role: config.name, f"{role}_label": getattr(value, "sampled_label", label)}
     return tags | {name: getattr(value, name) for name in ("dim", "control") if hasattr(value, name)}

@@ -37,13 +37,15 @@ def observable_of(case: Case, at: At) -> Observable:
     names = {**case.algorithm.params, **{axis: value for axis, value in at.items() if axis != "k"}}
     read = sorted(Formula(case.argument).variables & names.keys())
     if not Formula(case.argument).variables <= {"x", "U", "dim", *read}:
-        Observable.of(case.argument, case.target, names)  # Its refusal can then suggest any of the names.
+        Observable.of(
+            case.argument, case.target, names, named=True
+        )  # Its refusal can then suggest any of the names.
     return _observable(case.argument, case.target, tuple((name, names[name]) for name in read))
 
 
 @functools.lru_cache(maxsize=32)
 def _observable(text: str, target: Target, names: tuple[tuple[str, float], ...]) -> Observable:
-    return Observable.of(text, target, dict(names))
+    return Observable.of(text, target, dict(names), named=True)
 
 
 def mean_under(law: Law, f: Observable) -> Measurement:

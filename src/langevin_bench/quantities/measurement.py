@@ -67,7 +67,8 @@ class Point:
     `case` names the target, algorithm and start. `at` has the axes' values, and `place` their labels in
     the grid. `known` has the other exact numbers, and `measured` the quantity and the measured variables, of
     which those in `same` are the quantity itself, as `w2_start` is at k = 0. `left_out` says why it is not
-    measured. `oracle_calls` is the cost of one chain or particle up to this point.
+    measured. `oracle_calls` is the cost of one chain or particle up to this point. `scale` names the
+    coordinates of a quantity that stays on the sampling scale of bounded variables.
     """
 
     case: Mapping[str, str]
@@ -78,10 +79,11 @@ class Point:
     same: tuple[str, ...] = ()
     left_out: str = ""
     oracle_calls: float | None = None
+    scale: str = ""
 
     def describe(self) -> str:
         at = (f"{axis} = {value:.{6 if value % 1 else 15}g}" for axis, value in self.at.items())
-        return ", ".join([*self.case.values(), *at])
+        return ", ".join([*self.case.values(), *at, *filter(None, [self.scale])])
 
     def to_json(self) -> str:
         return json.dumps(asdict(self), default=float)

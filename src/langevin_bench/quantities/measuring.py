@@ -74,6 +74,9 @@ def case_points(
     for other in (quantities()[name] for name in others):
         own = replace(case, wanted=frozenset({other.name}), settings={**other.settings, **settings})
         points = _measured(other, own, layout, points)
+    if target.is_transformed and not entry.is_named:
+        scale = f"on the sampling scale ({', '.join(target.sampled_coordinates):.80})"
+        return [replace(point, scale=scale) for point in points]
     return points
 
 

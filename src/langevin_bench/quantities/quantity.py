@@ -73,3 +73,8 @@ class Quantity:
     of_the_start: frozenset[str] = frozenset()
     symbol: str = ""
     argument: Callable[[Any], Any] | None = None
+
+    @property
+    def is_named(self) -> bool:
+        """A formula reads a target's variables. Any other quantity is of the chain, on the sampling scale."""
+        return self.name in ("mean_of", "bias_of", "mse_of")

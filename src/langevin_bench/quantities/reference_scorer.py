@@ -4,6 +4,7 @@ import functools
 import math
 import threading
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from langevin_bench.metrics.measures import MOMENT_ERRORS
 from langevin_bench.pipeline.cell import Tables
 from langevin_bench.pipeline.shared_references import shared_reference
 from langevin_bench.references import Reference
+from langevin_bench.references.named import on_named_scale
 from langevin_bench.targets import Target
 
 LINES = 32
@@ -54,6 +56,13 @@ class ReferenceScorer:
         # Moments from quadrature are exact, where those of the draws would add their own noise.
         exact = truth.log_z is not None or not np.isfinite(moments).all()
         return cls(truth.draws[:size], moments if exact else None)
+
+    @classmethod
+    def named(cls, truth: Reference, target: Target, size: int | None = None) -> "ReferenceScorer":
+        """For draws on the target's named scale, from a reference on its sampling scale."""
+        if target.is_transformed:  # Its moments are then those of its draws, even with a known log Z.
+            truth = replace(on_named_scale(truth, target), log_z=None)
+        return cls.of(truth, target.period, size)
 
     def scorer(self, metrics: Sequence[str] = METRICS) -> Scorer:
         """For samples that already fit, and whose points are taken as independent."""
@@ -123,7 +132,7 @@ def shared_scorer(target: Target, size: int, seeds: int) -> ReferenceScorer:
 
 @functools.lru_cache(maxsize=8)
 def _shared_scorer(target: Target, size: int) -> ReferenceScorer:
-    return ReferenceScorer.of(shared_reference(target, size), target.period)
+    return ReferenceScorer.named(shared_reference(target, size), target)
 
 
 def _thinned(chains: int, count: int, most: int) -> tuple[int, np.ndarray]:

@@ -12,7 +12,7 @@ from langevin_bench.config.study import Count, Planner, Positive
 from langevin_bench.kernels import Algorithm
 from langevin_bench.metrics import METRICS
 from langevin_bench.metrics.circle import embedded
-from langevin_bench.pipeline.cell import Cell, Measure, Tables, lead_with
+from langevin_bench.pipeline.cell import Cell, Measure, Tables, build, lead_with
 from langevin_bench.pipeline.resumable import sample
 from langevin_bench.pipeline.study import Study
 from langevin_bench.quantities.reference_scorer import shared_scorer
@@ -64,7 +64,7 @@ class EnsembleSizes(Schema):
 
 
 class AtOneStep(Study):
-    """A study that samples each of its pairs at a single step size."""
+    """A study that samples each of its pairs at a single step size, and reports on the named scale."""
 
     step_size: Positive
     """The step size of every algorithm."""
@@ -76,7 +76,7 @@ class AtOneStep(Study):
         for target, algorithm in planner.pairs(self):
             yield Cell.of(
                 measure, target=target, algorithm=algorithm, step_size=self.step_size, **sizes, **settings
-            )
+            ).tagged(target_label=build(target).label)
 
 
 def has_settled(draws: np.ndarray, period: float | None = None) -> bool:
@@ -99,7 +99,7 @@ def score_row(target: Target, run: Run, row: int, metrics: Sequence[str] = METRI
 
     A chain that diverges is left out whole, and its share stands beside every metric.
     """
-    draws, diverged = run.draws[row].astype(float, copy=False), run.diverged[row]
+    draws, diverged = target.to_named_scale(run.draws[row].astype(float, copy=False)), run.diverged[row]
     seeds, chains, count, _ = draws.shape
     scorer, alive = shared_scorer(target, chains * count, seeds), draws[~diverged]
     tables = scorer.score_chains(draws, run.draw_weights[row], diverged, run.seeds.tolist(), metrics)

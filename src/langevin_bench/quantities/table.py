@@ -30,7 +30,8 @@ def point_row(point: Point, quantity: Quantity) -> dict[str, Any]:
         else point.measured[quantity.name]
     )
     cost = {"oracle_calls": point.oracle_calls} if point.oracle_calls is not None else {}
-    return {**case_columns(point), **point.at, **cost, **result_columns(found, quantity.limits)}
+    row = {**case_columns(point), **point.at, **cost, **result_columns(found, quantity.limits)}
+    return row | {"note": "; ".join(filter(None, [row["note"], point.scale]))} if point.scale else row
 
 
 def case_columns(point: Point) -> dict[str, str]:

@@ -11,8 +11,8 @@ from langevin_bench.core.errors import InputError
 _HOW_TO_RECORD = {
     "draws": "thin=1, or a larger thinning",
     "snapshots": "checkpoints=20, or a list of iterations",
-    "mean": "moments=True",
-    "variance": "moments=True",
+    "mean": "moments=True, and for bounded variables with thin too",
+    "variance": "moments=True, and for bounded variables with thin too",
     "support_size": "support=True",
 }
 

@@ -26,7 +26,11 @@ def require_finite_integral(target: Target) -> None:
     """Raise InputError if the density is found to have no finite integral. Passing is no proof of one."""
     growth = max(target.constants.get(name, 0) for name in ("m", "dissipativity_a"))
     is_confined = target.period or growth > 0 or target.log_evidence_offset is not None
-    if not is_confined and (finding := _finding(structure(target))):
+    named = set(target.coordinates) if target.is_transformed else None
+    bounded = tuple(i for i, name in enumerate(target.sampled_coordinates) if named and name not in named)
+    if not is_confined and (finding := _finding(structure(target), bounded)):
+        if target.variables is not None:
+            finding += f" in ({', '.join(target.sampled_coordinates[:6])})"
         raise InputError(
             f"The density exp(-U) of {target.name} has no finite integral, and cannot be normalised: "
             f"{finding}. Check the formula's signs, or add a prior or a constraint that confines it."
@@ -35,9 +39,11 @@ def require_finite_integral(target: Target) -> None:
 
 @functools.lru_cache(maxsize=16)
 @np.errstate(all="ignore")
-def _finding(form: Structure) -> str | None:
+def _finding(form: Structure, bounded: tuple[int, ...]) -> str | None:
+    """Far out, a `bounded` variable is rounded onto its bound and U means nothing. So those start at 0."""
     rng = np.random.default_rng(7)
     starts = dispersed_starts(form, rng)
+    starts[:, list(bounded)] = 0
     for find, place in ((_undying_ray, "around the direction"), (_endless_valley, "along a valley towards")):
         if (point := find(form, starts)) is not None:
             if form.gaussian is not None:  # It is wider than these tests reach.
@@ -49,7 +55,8 @@ def _finding(form: Structure) -> str | None:
 
 def _undying_ray(form: Structure, directions: np.ndarray) -> np.ndarray | None:
     """A random ray stands for a cone, whose mass near radius r is r^dim exp(-U) for each factor of r."""
-    for direction in directions / np.linalg.norm(directions, axis=1, keepdims=True):
+    dim = np.count_nonzero(directions.any(axis=0))
+    for direction in directions / np.linalg.norm(directions, axis=1, keepdims=True) if dim else ():
         if np.inf > form.values(_RADII[-1:, None] * direction)[0] > 100 * form.dim + 1e25:
             continue
         values = np.concatenate([form.values(r[:, None] * direction) for r in np.array_split(_RADII, 6)])
@@ -57,9 +64,9 @@ def _undying_ray(form: Structure, directions: np.ndarray) -> np.ndarray | None:
         # A ray that ends early has met a wall, unless U was on its way to overflowing.
         if len(last) < _SHELLS or not (last[-1] == len(_RADII) - 1 or values[last[-1]] < -1e30):
             continue
-        masses = form.dim * np.log(_RADII[last]) - values[last]
+        masses = dim * np.log(_RADII[last]) - values[last]
         # Far out, cancellation can leave mere noise in U. The gradient is a second witness.
-        slopes = form.dim - _RADII[last] * (form.gradients(_RADII[last, None] * direction) @ direction)
+        slopes = dim - _RADII[last] * (form.gradients(_RADII[last, None] * direction) @ direction)
         if min(np.diff(masses).min(), slopes.min()) > -1e-9:
             return direction
     return None

@@ -68,6 +68,8 @@ class NumPyroVariables(Variables):
         )
         self.has_data = any(site.get("is_observed") for site in sites.values())
         self.notes = () if self.has_data else ("The model observes no data, so this is its prior.",)
+        if large := ", ".join(name for name, _ in self.derived if name not in dict(self.tabulated)):
+            self.notes += (f"Too large for the tables: {large}. In Python, target.by_name(draws) has them.",)
         self._free: Layout = tuple((name, _free_shape(site)) for name, site in latent.items())
         self._supports = {name: _support_name(site) for name, site in latent.items()}
 
@@ -150,15 +152,15 @@ class NumPyroVariables(Variables):
     def _backward(self, entries: Array) -> tuple[Array, Array]:
         sites, points, checks = self._sites_at(entries), [], []
         for name, given in split(self.layout, entries).items():
-            site = sites[name]
-            value = _renormalised(given, self._supports[name])
-            points.append(z := _bijection(site).inv(value))
-            # Where z is infinite, a value is on a bound. Beyond it, most bijections give NaN.
-            inside = site["fn"].support(value)
-            inside = inside.reshape(inside.shape + (1,) * (given.ndim - inside.ndim))
-            if z.shape == given.shape and site["fn"].support.event_dim == 0:
-                inside |= jnp.isinf(z) & jnp.isclose(_bijection(site)(z), value, ROUNDING, 1e-300)
-            checks.append(inside & jnp.isclose(value, given, 0, 1e-3))
+            support, value = _support(sites[name]), _renormalised(given, self._supports[name])
+            is_as_given = jnp.isclose(value, given, rtol=0, atol=1e-3)
+            for rounded in (given * (1 - ROUNDING), given * (1 + ROUNDING)) if not support.event_dim else ():
+                value = jnp.where(~support(value) & support(rounded), rounded, value)
+            points.append(z := _bijection(sites[name]).inv(value))
+            # On the edge of an open support, such as a tie in an ordered vector, z is infinite but no NaN.
+            events = z.reshape(*given.shape[: given.ndim - support.event_dim], -1)
+            inside = support(value) | (jnp.isinf(events).any(-1) & ~jnp.isnan(events).any(-1))
+            checks.append(inside.reshape(inside.shape + (1,) * support.event_dim) & is_as_given)
         return _row(points, entries.dtype), _row(checks, bool)
 
     def _sites_at(self, entries: Array) -> dict[str, Site]:
@@ -206,12 +208,17 @@ def _free_shape(site: Site) -> tuple[int, ...]:
     return tuple(_bijection(site).inverse_shape(site["fn"].shape(site["kwargs"].get("sample_shape", ()))))
 
 
-def _support_name(site: Site) -> str:
-    """Such as `positive`, `simplex` or `ordered vector`."""
+def _support(site: Site) -> Any:
+    """Of one entry, or of the fewest entries that it ties together."""
     support = site["fn"].support
     while hasattr(support, "base_constraint"):
         support = support.base_constraint
-    name = type(support).__name__.lstrip("_")
+    return support
+
+
+def _support_name(site: Site) -> str:
+    """Such as `positive`, `simplex` or `ordered vector`."""
+    name = type(_support(site)).__name__.lstrip("_")
     return "".join(f" {letter.lower()}" if letter.isupper() else letter for letter in name).strip()
 
 

@@ -109,9 +109,12 @@ class FormulaPotential(Potential):
             layout,
         )
 
+    def point(self, x: Array) -> dict[str, Array]:
+        """What the formula reads of x."""
+        return split(self.layout, x) if self.layout else {"x": x}
+
     def value(self, x: Array, side: Side = "least_norm") -> Array:
-        point = split(self.layout, x) if self.layout else {"x": x}
-        names = {**self.params, **dict(self.shape_params), **point, "dim": x.size}
+        names = {**self.params, **dict(self.shape_params), **self.point(x), "dim": x.size}
         return jnp.asarray(self.formula(names, side), dtype=x.dtype)
 
     def gradient(self, x: Array, side: Side = "least_norm") -> Array:

@@ -1,5 +1,6 @@
 """A distribution proportional to exp(-U), and what is known of it."""
 
+import copy
 import math
 import numbers
 from collections.abc import Callable, Mapping, Sequence
@@ -138,6 +139,11 @@ class Target:
         return self.variables is not None and self.variables.transforms
 
     @property
+    def sampled_label(self) -> str:
+        """The label for a result that stays on the sampling scale."""
+        return f"{self.label} (sampling scale)" if self.is_transformed else self.label
+
+    @property
     def sampled_coordinates(self) -> tuple[str, ...]:
         """The `dim` names of the sampling scale, such as `log(sigma)`."""
         return self.coordinates if self.variables is None else self.variables.sampled_coordinates
@@ -157,6 +163,12 @@ class Target:
     def by_name(self, x: ArrayLike) -> dict[str, np.ndarray]:
         """Values of the `coordinates` as an array for each variable, with any deterministic sites."""
         return {"x": np.asarray(x)} if self.variables is None else self.variables.by_name(x)
+
+    def unconstrained(self) -> "Target":
+        """The same U as a target with no variables, whose results are on the sampling scale."""
+        plain = copy.copy(self)
+        plain.variables, plain.coordinates = None, self.sampled_coordinates
+        return plain
 
     @property
     def penalised_part(self) -> tuple[Penalty | None, int]:

@@ -19,6 +19,8 @@ from langevin_bench.core.traces import quick_jit
 from langevin_bench.targets.potentials import Layout, Potential, split
 
 LARGEST_DIM = 10**7
+MOST_TABULATED = 256
+"""Entries of derived arrays in tables and saved draws. A prediction for each row may have far more."""
 ROUNDING = 5e-6
 """A value may pass a bound by this share of the bound, as it does once it is written with 6 digits."""
 
@@ -64,6 +66,7 @@ class Variables:
         raise NotImplementedError
 
     def derived_entries(self, entries: Array) -> Array:
+        """All entries of the derived arrays."""
         raise NotImplementedError
 
     def potential(self, smooth: Any, params: Mapping[str, Any]) -> Potential:
@@ -137,11 +140,38 @@ class Variables:
             )
         return flat.reshape(z.shape)
 
-    def by_name(self, x: ArrayLike) -> dict[str, np.ndarray]:
+    @functools.cached_property
+    def tabulated(self) -> Layout:
+        """The derived arrays that tables and files show: the smallest, up to `MOST_TABULATED` entries."""
+        by_size = sorted(self.derived, key=lambda part: math.prod(part[1]))
+        totals = np.cumsum([math.prod(shape) for _, shape in by_size])
+        return tuple(part for part in self.derived if totals[by_size.index(part)] <= MOST_TABULATED)
+
+    def with_derived(self, x: np.ndarray) -> np.ndarray:
+        """Points on the named scale, followed by the entries of the `tabulated` arrays."""
+        if not self.tabulated:
+            return x
+        return np.concatenate([x, self._mapped(self._tabulated_entries, self._completed(x))], axis=-1)
+
+    def by_name(self, x: ArrayLike, only_tabulated: bool = False) -> dict[str, np.ndarray]:
         """Points on the named scale, (..., coordinates), as an array for each variable and derived one."""
         entries = self._completed(_points(x, len(self.coordinates), "named"))
-        derived = split(self.derived, self._mapped(self.derived_entries, entries)) if self.derived else {}
-        return split(self.layout, entries) | derived
+        layout, derive = (
+            (self.tabulated, self._tabulated_entries)
+            if only_tabulated
+            else (self.derived, self.derived_entries)
+        )
+        return split(self.layout, entries) | (split(layout, self._mapped(derive, entries)) if layout else {})
+
+    def readable(self, z: Array) -> dict[str, Array]:
+        """What a formula may read at one point: every name, and `x` for the coordinates unless it is one."""
+        entries = self.constrained(z)[0]
+        derived = split(self.derived, self.derived_entries(entries)) if self.derived else {}
+        return {"x": entries[self.kept]} | split(self.layout, entries) | derived
+
+    def _tabulated_entries(self, entries: Array) -> Array:
+        derived = split(self.derived, self.derived_entries(entries))
+        return jnp.concatenate([derived[name].ravel() for name, _ in self.tabulated])
 
     def _completed(self, points: np.ndarray) -> np.ndarray:
         if not self.fixed:
@@ -157,7 +187,7 @@ class Variables:
     @in_float64
     def _mapped(self, method: Callable[[Array], Any], points: np.ndarray) -> Any:
         rows = points.reshape(-1, points.shape[-1])
-        widest = len(self.kept) + sum(math.prod(shape) for _, shape in self.derived)
+        widest = sum(math.prod(shape) for _, shape in self.layout + self.derived)
         batch = int(np.clip(2**17 // widest, 1, 2048))
         found = in_batches(self._compiled(method), rows if len(rows) else np.zeros((1, rows.shape[1])), batch)
         return jax.tree.map(lambda part: part[: len(rows)].reshape(points.shape[:-1] + part.shape[1:]), found)

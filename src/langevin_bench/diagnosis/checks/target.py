@@ -47,6 +47,11 @@ def check_target(target: Target, certify: bool = True) -> list[CheckResult]:
     if energy.penalty and "prox" in oracles:
         stages.append(functools.partial(check_prox, energy.penalty, points))
     results = [CheckResult("shapes", "pass", f"U is a number; {', '.join(oracles)}: shape ({target.dim},)")]
+    if target.is_transformed:
+        names = ", ".join(target.sampled_coordinates)
+        results.append(
+            CheckResult("scale", "pass", f"U and its points x are on the sampling scale: {names:.200}")
+        )
     with progress_bar(f"Checking {target.label}", len(stages) + 2, shown=True) as advance:
         for stage in stages:
             results.append(stage())

@@ -13,6 +13,7 @@ from langevin_bench.pipeline.cell import Cell, Tables
 from langevin_bench.pipeline.resumable import sample
 from langevin_bench.quadrature import coordinate_law
 from langevin_bench.quantities.stationary import AtOneStep, EnsembleSizes, brief, score_row
+from langevin_bench.sampling.named import sampled_start
 from langevin_bench.targets import Target
 from langevin_bench.targets.structure import structure
 
@@ -40,24 +41,29 @@ def measure(
     ensemble: dict[str, Any],
     trace: dict[str, Any],
 ) -> Tables:
-    if target.dim != 1:
-        raise UnsupportedError(f"This study draws one dimension, and {target.name} has {target.dim}.")
+    if len(target.coordinates) != 1:
+        raise UnsupportedError(
+            f"This study draws one dimension, and {target.name} has {len(target.coordinates)}."
+        )
     law = coordinate_law(structure(target))
     low, high = law.quantile([1e-4, 1 - 1e-4])
     edges = np.linspace(low - 0.3 * (high - low), high + 0.3 * (high - low), _BINS + 1)
+    named = target.to_named_scale(edges[:, None])[:, 0]
     run = EnsembleSizes(**ensemble).sample(target, algorithm, step_size, seeds)
     survivors = run.draws[~run.diverged][..., 0]
     # Dividing by all the draws leaves the mass of diverged chains missing, as it is.
     weights = np.broadcast_to(run.draw_weights / run.diverged.size, survivors.shape)
+    ends = np.sort([named[:-1], named[1:]], axis=0)
     histogram = {
         "step_size": step_size,
-        "left": edges[:-1],
-        "right": edges[1:],
-        "density": np.histogram(survivors, edges, weights=weights)[0] / np.diff(edges),
-        "true_density": np.diff(law.cdf(edges)) / np.diff(edges),
+        "left": ends[0],
+        "right": ends[1],
+        "density": np.histogram(survivors, edges, weights=weights)[0] / (ends[1] - ends[0]),
+        "true_density": np.diff(law.cdf(edges)) / (ends[1] - ends[0]),
     }
-    path = sample(target, algorithm, step_sizes=[step_size], chains=1, thin=1, **trace)
-    positions = np.append(trace["start"], path.draws.ravel())
+    start = sampled_start(trace["start"], target)
+    path = sample(target, algorithm, step_sizes=[step_size], chains=1, thin=1, **trace | {"start": start})
+    positions = np.append(trace["start"], target.to_named_scale(path.draws).ravel())
     return {
         "densities": pd.DataFrame(histogram),
         "distances": score_row(target, run, 0)["summary"],

@@ -162,6 +162,8 @@ def _cells(name: str, sweep: Sweep, planner: Planner) -> Iterator[Cell]:
                 for group, config in case.named.items()
                 for column, text in ((group, config.name), (f"{group}_label", build(config).label))
             }
+            if not request.quantity.is_named:
+                labels["target_label"] = build(case.named["target"]).sampled_label
             yield request.cell(case, planner).tagged(sweep=name, quantity=quantity, **labels)
     with naming("bounds"):
         for choice in sweep.bounds:
