@@ -5,3 +5,4 @@ data: breast_cancer
 response: diagnosis
 likelihood: logistic
 penalty: {weight: 2.0}
+reference: {stored: breast_cancer}

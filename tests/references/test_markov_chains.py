@@ -92,11 +92,7 @@ def test_correlated_gaussian_in_a_box(lower, upper, method):
 
 def test_ginzburg_landau():
     found = assert_stein_identities(lb.load_target("ginzburg_landau", params={"side": 4}), "nuts", size=1024)
-    assert (np.abs(found.mean) < 5 * found.mean_stderr).all()
-
-
-def test_breast_cancer():
-    assert_stein_identities(lb.load_target("breast_cancer"), "nuts", size=1024)
+    assert (np.abs(found.draws.mean(axis=0)) < 5 * found.sd / np.sqrt(1024)).all()
 
 
 def test_moreau_smoothed_total_variation():

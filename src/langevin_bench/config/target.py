@@ -11,6 +11,7 @@ from langevin_bench.config.defaults import compose_file
 from langevin_bench.config.plugins import load_plugin
 from langevin_bench.config.target_constants import target_constants
 from langevin_bench.config.target_data import data_path, simulated_model, table_model
+from langevin_bench.config.target_reference import target_reference
 from langevin_bench.config.target_schema import FunctionSchema, PenaltySchema, TargetSchema
 from langevin_bench.config.target_variables import named_model
 from langevin_bench.core.errors import InputError, suggestion
@@ -37,7 +38,11 @@ def build_target(config: Config) -> Target:
 def target_files(config: Config) -> list[Path]:
     """The data files that the target's config names."""
     schema = validate(TargetSchema, config)
-    return [] if schema.data is None else [data_path(schema.data, config)]
+    reference = target_reference(config, schema)
+    return [
+        *([data_path(schema.data, config)] if schema.data else []),
+        *([reference.path] if reference else []),
+    ]
 
 
 def _build(config: Config, schema: TargetSchema) -> Target:
@@ -76,6 +81,7 @@ def _build(config: Config, schema: TargetSchema) -> Target:
         notes=(*(source.notes if (source := named or model) else ()), *notes),
         params=params,
         beta=schema.beta,
+        reference=target_reference(config, schema),
     )
     if not named and isinstance(schema.smooth, str) and "[" in schema.smooth:
         # NumPy refuses an array of indices that runs past the end, where JAX would repeat the last entry.

@@ -56,7 +56,7 @@ def target_constants(
     A declared constant describes the target as it stood in the file that declared it. It lapses with the
     smooth part. With another penalty, it survives only if it described the smooth part alone.
     """
-    current, files = _symbolic(config), _whole_targets(config)
+    current, files = _symbolic(config), whole_targets(config)
     smooth, lapsed = dict(computed), []
     whole: dict[str, float] = {}
     for name, declared in schema.constants.items():
@@ -78,7 +78,7 @@ def target_constants(
     return constants, [note] if lost else []
 
 
-def _whole_targets(config: Config) -> dict[Path, Config]:
+def whole_targets(config: Config) -> dict[Path, Config]:
     """The config's file and those that it builds on, each composed alone, but for mere fragments."""
     targets = {}
     for path in (config.path, *compose_file(config.path, _BUILT_IN).ancestors):

@@ -41,6 +41,8 @@ def simulated_model(schema: TargetSchema, dim: int) -> DataModel:
     if schema.simulate == "steps":
         require_memory(8.0 * schema.params["pieces"], "Use fewer `pieces`.")
         return simulated.steps(dim, schema.noise, **schema.params)
+    if schema.simulate == "intensities":
+        return simulated.intensities(dim, schema.noise, **schema.params)
     block, nonzero = schema.params.get("block", 1), schema.params["nonzero"]
     if dim % block or nonzero * block > dim:
         raise InputError(f"dim = {dim} does not hold nonzero = {nonzero} whole blocks of length {block}.")

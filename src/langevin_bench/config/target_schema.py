@@ -26,6 +26,7 @@ _PENALTY_KEYS = {
 _SIMULATION_PARAMS = {
     "sparse": ({"rows", "nonzero", "seed"}, {"block"}),
     "steps": ({"pieces", "seed"}, set()),
+    "intensities": ({"rows", "seed"}, set()),
 }
 _DATA_KEYS = ("response", "ignore", "likelihood", "quantile")
 
@@ -155,6 +156,13 @@ class StartSchema(_Section):
     """The standard deviation: one number, or one for each coordinate."""
 
 
+class ReferenceSchema(_Section):
+    """The target's ground truth, in place of the one that would be computed."""
+
+    stored: str
+    """The name of a built-in target's reference in `data/references`."""
+
+
 class TargetSchema(Schema):
     """A target is the law with density proportional to exp(-U), where U = smooth part + penalty.
 
@@ -197,6 +205,8 @@ class TargetSchema(Schema):
     """Makes every coordinate an angle on a circle of this length. Such a target takes no penalty."""
     start: StartSchema | None = None
     """A Gaussian that covers the target, from which chains and annealing start."""
+    reference: ReferenceSchema | None = None
+    """Ground truth that comes with the target. It lapses if an override changes the law."""
 
     data: str | None = None
     """A table for a regression: a file, or a built-in data set such as `diabetes`. Every column but the
@@ -219,7 +229,7 @@ class TargetSchema(Schema):
     """
     quantile: Annotated[float, Field(gt=0, lt=1)] | None = None
     """For `likelihood: quantile`: the quantile to fit. 0.5 is the median."""
-    simulate: Literal["sparse", "steps"] | None = None
+    simulate: Literal["sparse", "steps", "intensities"] | None = None
     """Simulates data from a known truth, which is kept in `target.model.truth`. `sparse` is a regression,
     with the params `rows`, `nonzero`, `seed` and optionally `block`. `steps` is a noisy step signal, with the
     params `pieces` and `seed`.

@@ -65,7 +65,7 @@ def _reference(target: Target, size: int) -> Reference:
 
 
 def _path(target: Target, size: int) -> Path | None:
-    if not (folder := os.environ.get(FOLDER_VARIABLE)):
+    if target.reference or not (folder := os.environ.get(FOLDER_VARIABLE)):
         return None
     try:
         key = digest([target_digest(target), size, code_digest(__name__), environment()])

@@ -31,12 +31,15 @@ from langevin_bench.core.precision import in_float64
 from langevin_bench.core.progress import progress_bar
 from langevin_bench.references.absolute_model import find_absolute_model
 from langevin_bench.references.chains import Chains, certify
-from langevin_bench.references.gaussians import conditional_sampler, gaussian_sampler, mixture_sampler
+from langevin_bench.references.conditional import conditional_sampler
+from langevin_bench.references.gaussians import gaussian_sampler, mixture_sampler
 from langevin_bench.references.gibbs import ScaleMixtureGibbs
 from langevin_bench.references.integrated import line_sampler, plane_sampler, product_sampler, radial_sampler
 from langevin_bench.references.mode_checks import missed_modes
 from langevin_bench.references.nuts import Nuts
 from langevin_bench.references.record import Certificate, DirectSampler, Reference, ReferenceMoments
+from langevin_bench.references.stored import stored_reference
+from langevin_bench.references.symmetry import unfolded
 from langevin_bench.references.truncated import TruncatedGibbs, find_boxed_gaussian, rejection_sampler
 from langevin_bench.targets import Target
 from langevin_bench.targets.integrability import require_finite_integral
@@ -63,17 +66,19 @@ def _find_direct_sampler(form: Structure) -> DirectSampler | None:
 _direct_sampler = functools.lru_cache(maxsize=16)(_find_direct_sampler)
 
 
-def _start_chains(form: Structure, rng: np.random.Generator) -> Chains:
+def _start_chains(form: Structure, rng: np.random.Generator, step_share: float) -> Chains:
     if (model := find_absolute_model(form)) is not None:
         return ScaleMixtureGibbs(model, form.anchor, rng)
     if (parts := find_boxed_gaussian(form)) is not None:
         return TruncatedGibbs(*parts, rng)
-    return Nuts(form, rng)
+    return Nuts(form, rng, step_share)
 
 
 @in_float64
 def has_exact_draws(target: Target) -> bool:
     """Whether `reference` gives independent draws with no Markov chain. This runs no chain."""
+    if target.reference is not None:
+        return False
     require_finite_integral(target)
     form = structure(target)
     return form.assumption is None and _direct_sampler(form) is not None
@@ -106,17 +111,32 @@ def reference(target: Target, size: int = 4096, seed: int = 0, progress: bool = 
         )
     # A stream of its own, so that no caller's generator with the same seed repeats these numbers.
     form, rng = structure(target), np.random.default_rng([seed, *b"reference"])
+    if target.reference and (stored := stored_reference(target.reference.path, form, size, rng)):
+        return stored
     shown = progress and size * target.dim > 4 * _NUMBERS_AT_ONCE
     with progress_bar(f"Reference for {target.label}", size, shown) as advance:
         require_finite_integral(target)
-        if (sampler := _direct_sampler(form.as_assumed)) is not None:
-            found = _from_direct_draws(sampler, _drawn(sampler, rng, size, target.dim, advance))
-        else:
-            # The matrices are small, and BLAS threads that wait for a busy core cost more than they save.
-            with threadpool_limits(1, user_api="blas"):
-                chains = _start_chains(form.as_assumed, rng)
-                found = certify(chains, target.dim, size, rng, advance, target.period)
+        if (sampler := _direct_sampler(form.as_assumed)) is None:
+            return markov_reference(form, size, rng, advance)
+        found = _from_direct_draws(sampler, _drawn(sampler, rng, size, target.dim, advance))
     found = replace(found, period=target.period)
+    return _withheld(found, form.assumption) if form.assumption else found
+
+
+def markov_reference(
+    form: Structure,
+    size: int,
+    rng: np.random.Generator,
+    advance: Callable[[float], None] = lambda draws: None,
+    step_share: float = 1.0,
+) -> Reference:
+    """By Gibbs or NUTS. A `step_share` under 1 shortens the steps of NUTS, so that fewer diverge."""
+    # The matrices are small, and BLAS threads that wait for a busy core cost more than they save.
+    with threadpool_limits(1, user_api="blas"):
+        chains = _start_chains(form.as_assumed, rng, step_share)
+        found = replace(certify(chains, form.dim, size, rng, advance, form.period), period=form.period)
+    if isinstance(chains, Nuts) and chains.axis is not None:
+        found = unfolded(found, rng)
     if form.assumption:
         return _withheld(found, form.assumption)
     if found.certified and found.method == Nuts.method and (gap := missed_modes(form, found.draws)):

@@ -1,7 +1,4 @@
-"""Direct draws from targets made of Gaussians: one, a mixture, or a family indexed by one coordinate."""
-
-import functools
-from collections.abc import Iterator
+"""Direct draws from targets made of Gaussians: one, or a mixture."""
 
 import jax
 import numpy as np
@@ -10,8 +7,6 @@ from scipy.linalg import solve_triangular
 from scipy.special import logsumexp, softmax
 
 from langevin_bench.core.errors import InputError
-from langevin_bench.quadrature import LineLaw
-from langevin_bench.quadrature.sections import axis_hints
 from langevin_bench.references.record import DirectSampler, ReferenceMoments
 from langevin_bench.targets import Energy
 from langevin_bench.targets.modes import modes_of
@@ -106,67 +101,4 @@ def mixture_sampler(form: Structure) -> DirectSampler | None:
     second = weights @ (means**2 + [normal.variance for normal in normals])
     return DirectSampler(
         "gaussian_mixture", draw, ReferenceMoments.of_law(weights @ means, second), logsumexp(log_masses)
-    )
-
-
-def _given(form: Structure, pivot: int, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The other coordinates' means and precisions, each (n, dim), given n values of the pivot.
-
-    The pivot's own column holds its value, and a precision of 1.
-    """
-    is_pivot = np.arange(form.dim) == pivot
-    at_zero = np.where(is_pivot, values[:, None], 0.0)
-    slope = form.gradients(at_zero)
-    lever = 2.0**20
-    precision = np.where(is_pivot, 1, (form.gradients(at_zero + lever * ~is_pivot) - slope) / lever)
-    return np.where(is_pivot, at_zero, -slope / precision), precision
-
-
-def _is_gaussian_given(form: Structure, pivot: int, points: np.ndarray) -> bool:
-    means, precisions = _given(form, pivot, points[:, pivot])
-    base, actual = form.values(means), form.values(points)
-    fitted = base + (precisions * (points - means) ** 2).sum(axis=1) / 2
-    known = np.abs(fitted) < 1e90
-    fits = agree(actual, fitted, 1 + np.abs(base)) & (actual < 1e100)
-    return bool(known.mean() > 0.25 and fits[known].all() and not (precisions < 0).any())
-
-
-@np.errstate(all="ignore")
-def conditional_sampler(form: Structure) -> DirectSampler | None:
-    """For a U under which, given one coordinate, the others are independent Gaussians: a funnel, a banana."""
-    if form.period or form.energy.penalty or form.unread:
-        return None
-    candidates = range(form.dim) if form.dim <= 64 else (0, form.dim - 1)
-    few = np.random.default_rng(0).standard_normal((32, form.dim))
-    for pivot in candidates:
-        if all(_is_gaussian_given(form, pivot, points) for points in (few, form.points)):
-            return _draw_pivot_first(form, pivot)
-    return None
-
-
-def _draw_pivot_first(form: Structure, pivot: int) -> DirectSampler:
-    given = functools.partial(_given, form, pivot)
-
-    def in_pieces(values: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        return map(given, np.array_split(values, min(1 + len(values) * form.dim // 2**20, len(values))))
-
-    def log_marginal(values: np.ndarray) -> np.ndarray:
-        logs = [
-            -form.values(mean) - np.log(precision).sum(axis=1) / 2 for mean, precision in in_pieces(values)
-        ]
-        return np.concatenate(logs) + (form.dim - 1) * _LOG_TWO_PI / 2
-
-    law = LineLaw(log_marginal, hints=axis_hints(form, pivot))
-    others = np.arange(form.dim) != pivot
-
-    def draw(rng: np.random.Generator, size: int) -> np.ndarray:
-        means, precisions = given(law.quantile(rng.random(size)))
-        return means + others * rng.standard_normal(means.shape) / np.sqrt(precisions)
-
-    pieces = (
-        np.hstack([means, means**2 + others / precisions]) for means, precisions in in_pieces(law.nodes)
-    )
-    mean, second = law.averages(pieces).reshape(2, -1)
-    return DirectSampler(
-        "conditional_gaussian", draw, ReferenceMoments.of_law(mean, second, law.error), law.log_z, law.error
     )

@@ -181,3 +181,37 @@ class Quantile(Likelihood):
 
     def log_constant(self) -> float:
         return len(self.response) * math.log(self.quantile * (1 - self.quantile) / self.noise)
+
+
+@dataclass(frozen=True)
+class Intensities(Likelihood):
+    """|response - (design x)^2|^2 / (2 noise^2): the quartic loss of phase retrieval."""
+
+    noise: float
+
+    def scaled(self, beta: float) -> Likelihood:
+        return Intensities(self.design, self.response, self.noise / math.sqrt(beta))
+
+    def row_losses(self, predicted: Array, response: Array | np.ndarray) -> Array:
+        return (predicted**2 - response) ** 2 * (0.5 / self.noise**2)
+
+    def row_slopes(self, predicted: Array, response: Array | np.ndarray, side: Side = "least_norm") -> Array:
+        return (predicted**2 - response) * predicted * (2 / self.noise**2)
+
+    def constants(self) -> dict[str, float]:
+        """The loss is a convex quartic plus a quadratic, whose Hessian is that of the loss at 0."""
+        (rows, dim), weight = self.design.shape, 2 / self.noise**2
+        at_zero = np.linalg.eigvalsh(-weight * (self.design.T * self.response) @ self.design)
+        concavity = max(-float(at_zero[0]), 0.0)
+        cubic = weight * np.linalg.norm(self.design, 2) ** 2 * np.sum(self.design**2, axis=1).max()
+        known = {"semi_convexity": concavity, "smoothness": math.inf}
+        known |= {"growth_c": float(cubic + np.abs(at_zero).max()), "growth_p": 3.0}
+        if np.linalg.matrix_rank(self.design) < dim:
+            return known
+        # <gradient, x> >= quartic |x|^4 - concavity |x|^2, by Cauchy-Schwarz over the rows.
+        quartic = weight * float(np.linalg.norm(self.design, -2)) ** 4 / rows
+        far = {"dissipativity_a": 1.0, "dissipativity_b": (concavity + 1) ** 2 / (4 * quartic)}
+        return known | far | {"convex_at_infinity": 1.0}
+
+    def log_constant(self) -> float:
+        return -len(self.response) / 2 * math.log(2 * math.pi * self.noise**2)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from langevin_bench.targets.data_model import DataModel
-from langevin_bench.targets.regression import LeastSquares
+from langevin_bench.targets.regression import Intensities, LeastSquares
 
 
 def sparse(dim: int, noise: float, *, rows: int, nonzero: int, seed: int, block: int = 1) -> DataModel:
@@ -22,7 +22,19 @@ def steps(dim: int, noise: float, *, pieces: int, seed: int) -> DataModel:
     return _observe(np.eye(dim), truth, noise, random)
 
 
+def intensities(dim: int, noise: float, *, rows: int, seed: int) -> DataModel:
+    """A truth of length 1, seen through the squares of its products with a standard normal design."""
+    random = np.random.RandomState(seed)
+    design, truth = random.standard_normal((rows, dim)), random.standard_normal(dim)
+    truth /= np.linalg.norm(truth)
+    response = (design @ truth) ** 2 + noise * random.standard_normal(rows)
+    return DataModel(Intensities(design, response, noise), _columns(dim), truth=truth)
+
+
+def _columns(dim: int) -> tuple[str, ...]:
+    return tuple(f"x{i + 1}" for i in range(dim))
+
+
 def _observe(design: np.ndarray, truth: np.ndarray, noise: float, random: np.random.RandomState) -> DataModel:
     response = design @ truth + noise * random.standard_normal(len(design))
-    columns = tuple(f"x{i + 1}" for i in range(len(truth)))
-    return DataModel(LeastSquares.of(design, response, noise), columns, truth=truth)
+    return DataModel(LeastSquares.of(design, response, noise), _columns(len(truth)), truth=truth)

@@ -23,6 +23,7 @@ from langevin_bench.targets.energy import Energy
 from langevin_bench.targets.numpyro_model import NumPyroVariables
 from langevin_bench.targets.penalties import Box, Leading, Penalty
 from langevin_bench.targets.potentials import FunctionPotential, Potential
+from langevin_bench.targets.supplied import StoredDraws
 from langevin_bench.targets.variables import LARGEST_DIM, Variables
 
 _OF_EITHER_SCALE = ("log_z", "log_z_f", "smoothness", "smoothness_f")
@@ -78,6 +79,7 @@ class Target:
         notes: Sequence[str] = (),
         params: Mapping[str, Any] | None = None,
         beta: float = 1.0,
+        reference: StoredDraws | None = None,
     ) -> None:
         if variables is not None:
             if not isinstance(variables, Variables):
@@ -97,6 +99,7 @@ class Target:
         self.period = period
         self.start = None if start is None else _checked_start(start, self.dim)
         self.model = model
+        self.reference = reference
         self.notes = tuple(notes)
         self.params = dict(params or {})
         if len(self.coordinates) != dim:
