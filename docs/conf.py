@@ -2,20 +2,32 @@
 
 import os
 import re
+import sys
 from pathlib import Path
 
 from sphinx.application import Sphinx
 
 DOCS = Path(__file__).resolve().parent
+sys.path.insert(0, str(DOCS / "extensions"))
 
 project = html_title = "Langevin Bench"
 author = "The Langevin Bench contributors"
-extensions = ["myst_parser", "sphinx.ext.autodoc"]
+extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon", "generated_reference"]
 exclude_patterns = ["_build", "benchmarks"]
 myst_enable_extensions = ["dollarmath", "deflist"]
 myst_heading_anchors = 3
 html_theme = "furo"
 html_show_copyright = False
+
+smartquotes = False  # It would curl the prime in x' and join the dashes of --out.
+default_role = "code"
+autodoc_member_order = "bysource"
+autodoc_preserve_defaults = True
+autodoc_typehints = "description"
+autodoc_typehints_description_target = "documented"
+napoleon_custom_sections = [("Settings", "params_style")]
+napoleon_use_ivar = True
+toc_object_entries_show_parents = "hide"
 
 
 def name_files_outside_the_site(app: Sphinx, page: str, source: list[str]) -> None:

@@ -23,6 +23,7 @@ _PACKAGES = {
         )
     },
 }
+KINDS = tuple(_PACKAGES)
 
 
 def build_study(config: Config) -> "Study":
@@ -32,8 +33,12 @@ def build_study(config: Config) -> "Study":
             f"{config.source}: `kind` is {kind!r}. {suggestion(str(kind), _PACKAGES)} "
             "A file that starts with `defaults: [bias, _self_]` takes its kind from that study."
         )
+    return validate(study_class(kind), config)
+
+
+def study_class(kind: str) -> type["Study"]:
     module = importlib.import_module(f"langevin_bench.{_PACKAGES[kind]}.study")
-    return validate(getattr(module, f"{kind.title().replace('_', '')}Study"), config)
+    return getattr(module, f"{kind.title().replace('_', '')}Study")
 
 
 def figures_of(config: Config) -> "Draw":
