@@ -5,6 +5,7 @@ import re
 import sys
 from pathlib import Path
 
+import numpy.typing
 from sphinx.application import Sphinx
 
 DOCS = Path(__file__).resolve().parent
@@ -19,14 +20,14 @@ myst_heading_anchors = 3
 html_theme = "furo"
 html_show_copyright = False
 
-smartquotes = False  # It would curl the prime in x' and join the dashes of --out.
+smartquotes_action = "D"  # Dashes only: the prime in x' is no quote.
+# Before the package is imported, or every signature spells out this union of seven types.
+numpy.typing.ArrayLike = type("ArrayLike", (), {"__module__": "numpy.typing"})
 default_role = "code"
 autodoc_member_order = "bysource"
-autodoc_preserve_defaults = True
 autodoc_typehints = "description"
 autodoc_typehints_description_target = "documented"
-napoleon_custom_sections = [("Settings", "params_style")]
-napoleon_use_ivar = True
+napoleon_custom_sections = [("Settings", "params_style"), ("Attributes", "params_style")]
 toc_object_entries_show_parents = "hide"
 
 

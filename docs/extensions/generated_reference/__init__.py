@@ -48,7 +48,8 @@ def _fill_page(app: "Sphinx", name: str, source: list[str]) -> None:
 def _escape_docstring(app: "Sphinx", what: str, name: str, obj: Any, options: Any, lines: list[str]) -> None:
     lines[:] = plain("\n".join(lines)).split("\n")
     if lines and what in ("attribute", "data", "property"):
-        lines[0] = f": {lines[0]}"  # Napoleon takes whatever precedes their first colon for a type.
+        # Napoleon takes what precedes a colon in their first line for a type, so a comment goes first.
+        lines[:0] = ["..", ""]
 
 
 def setup(app: "Sphinx") -> None:

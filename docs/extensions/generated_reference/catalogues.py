@@ -3,7 +3,6 @@
 import collections
 import inspect
 import json
-import re
 from pathlib import Path
 
 from generated_reference.markup import codes, definition, plain, table
@@ -46,26 +45,29 @@ def penalties() -> str:
 
 
 def quantities() -> str:
-    entries = []
+    entries, first_with = [], {}
     for name, quantity in registry.quantities().items():
-        settings = [f"{key}: {json.dumps(default)}" for key, default in quantity.settings.items()]
-        lines = [_sentence(text) for text in (quantity.description, quantity.note) if text]
-        lines += [
-            f"{what}: {codes(of)}." for what, of in (("Axes", quantity.axes), ("Settings", settings)) if of
-        ]
-        entries.append(definition(f"`{name}`", " ".join(lines)))
+        settings = [f"{key}: {_value(default)}" for key, default in quantity.settings.items()]
+        options = " ".join(
+            f"{what}: {codes(names)}."
+            for what, names in (("Axes", quantity.axes), ("Settings", settings))
+            if names
+        )
+        if settings and (first := first_with.setdefault(options, name)) != name:
+            options = f"Axes and settings as for `{first}`."
+        sentences = [_sentence(text) for text in (quantity.description, quantity.note) if text]
+        entries.append(definition(f"`{name}`", " ".join([*sentences, options])))
     return "".join(entries)
 
 
 def variables() -> str:
     _, (_, *rows) = json.loads(CATALOGUE.read_bytes()).values()
-    return table(
-        ["Variable", "Meaning", "With the quantity"],
-        (
-            [codes(re.split(r",\s", names)), plain(text), codes(re.split(r",\s", users))]
-            for names, text, users in rows
-            if users != "any"
-        ),
+    by_users = collections.defaultdict(list)
+    for names, text, users in rows:
+        if users != "any" and not set(_listed(names)) <= registry.quantities().keys():
+            by_users[users].append(definition(codes(_listed(names)), _sentence(text)))
+    return "".join(
+        f"With {codes(_listed(users))}:\n\n{''.join(entries)}" for users, entries in by_users.items()
     )
 
 
@@ -92,3 +94,11 @@ def _entry(path: Path, term: str, text: str) -> str:
 
 def _sentence(text: str) -> str:
     return plain(text.strip().removesuffix(".")) + "."
+
+
+def _listed(names: str) -> list[str]:
+    return names.replace(",", " ").split()
+
+
+def _value(value: object) -> str:
+    return f"{value:g}" if isinstance(value, float) else json.dumps(value).strip('"')

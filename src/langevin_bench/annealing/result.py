@@ -41,27 +41,7 @@ class Sandwich:
 
 @dataclass(frozen=True, repr=False)
 class Annealed:
-    """One run of `anneal`. Read `flags` first: it is empty when no check failed.
-
-    Attributes:
-        log_z: The log of the integral of exp(-U), with `value` and `stderr`.
-        log_evidence: The same for the evidence of a model of data with a proper prior.
-        samples: The particles, (particles, dim).
-        log_weights: Their log weights. The mean of the weights estimates Z.
-        ancestor_ess, pareto_k: The ESS and the tail shape of the weights, where each initial particle weighs
-            as much as all its descendants.
-        level_ess, increment_variance, acceptance_rate, resampled: One value for each level.
-        diverged, outside: The particles that ran away, and those that ended where the target has no mass.
-            Both have weight 0, and count in the mean.
-        plan: The levels, step sizes and moves.
-        oracle_calls, pilot_oracle_calls, reverse_oracle_calls: The cost of the run, of its pilots and of the
-            reverse run. The search for modes and the jumps of the checks are not counted.
-        sandwich: Estimates of a lower and an upper bound on log Z, the second from up to 1,024 reverse paths.
-            With resampling, the lower one is `log_z`.
-        modes: The centres of the modes that the samples were checked against, if any.
-        fitted_start: Whether the start was fitted to those modes.
-        flags: Reasons not to believe log Z or its error.
-    """
+    """One run of `anneal`. Read `flags` first: it is empty when no check failed."""
 
     log_z: Estimate
     """The log of the integral of exp(-U). Its exponential is unbiased."""
@@ -88,13 +68,19 @@ class Annealed:
     outside: int
     """Particles of weight 0 because they began, or under a constraint ended, where the target has no mass."""
     plan: Plan
+    """The levels, step sizes and moves of the run."""
     seed: int
     label: str
     oracle_calls: int
     """Of the run itself. A random walk's calls are to U, and all others to its gradient."""
     pilot_oracle_calls: int
+    """Of the pilot runs. The search for modes and the jumps of the checks are not counted."""
     reverse_oracle_calls: int = 0
+    """Of the reverse run."""
     sandwich: Sandwich | None = None
+    """Estimates of a lower and an upper bound on log Z, the second from up to 1,024 reverse paths. With
+    resampling, the lower one is `log_z`.
+    """
     known_log_z: Estimate | None = None
     """From a closed form or quadrature, where there is one. It is only compared with."""
     modes: np.ndarray | None = None
@@ -102,6 +88,7 @@ class Annealed:
     fitted_start: bool = False
     """Whether the start was fitted to those modes, as a pilot run from N(0, I) fell short."""
     flags: tuple[Flag, ...] = ()
+    """Reasons not to believe log Z or its error."""
 
     def on_named_scale(self, target: Target) -> "Annealed":
         """With its points as values of the target's variables. One that ran away is kept finite."""

@@ -16,7 +16,11 @@ _PROBE = np.linspace(0, 1, 1024)
 
 @dataclass(frozen=True)
 class Schedule:
-    """A `formula` in u = t / T, bisection to a `share` of the ESS, or else equal steps in length."""
+    """An annealing schedule, as `load_annealing` returns it.
+
+    It places the levels by a `formula` in u = t / T, by bisection to a `share` of the ESS, or else in equal
+    steps of length.
+    """
 
     name: str = "adaptive"
     label: str = "Adaptive"

@@ -15,10 +15,16 @@ from langevin_bench.pipeline.executor import compute_missing, gather
 
 @dataclass(frozen=True)
 class Verification:
-    """`slack` is the factor to spare at the tightest point, and is under 1 at a counter-example.
+    """The result of `verify`.
 
-    `points` has a row for each point of the grid, or for an order each curve, and for those that a search
-    confirmed. `searched` states the families and ranges that the search covered.
+    Attributes:
+        claim: The name of the claim.
+        verdict: `holds`, `violated`, `unresolved`, `vacuous` or `not_applicable`.
+        slack: The factor to spare at the tightest point. It is under 1 at a counter-example.
+        report: The deciding point, in words.
+        points: A row for each point of the grid, and for each that a search confirmed. For an order, a row is
+            a curve.
+        searched: The families and ranges that the search covered.
     """
 
     claim: str

@@ -46,7 +46,7 @@ class Estimate:
         return bool(self.stderr or self.trials)
 
     def squared(self) -> "Estimate":
-        """Of a number that has only a numerical error."""
+        """The square of an estimate that has only a numerical error."""
         return Estimate(self.value**2, self.error and self.error * (2 * abs(self.value) + self.error))
 
     def interval(self, risk: float) -> tuple[float, float]:

@@ -200,11 +200,11 @@ class Law:
         return self.solutions[0].marginal(whole_number("coordinate", coordinate, 0, last))
 
     def is_exact(self, quantity: str, order: float | None = None) -> bool:
-        """Whether one of `QUANTITIES` has a value, and not only bounds. `order` is for `renyi`."""
+        """Whether the quantity has a value, and not only bounds. `order` is for `renyi`."""
         return self._bounds(quantity, order).inexact is None
 
     def value(self, quantity: str, order: float | None = None) -> float:
-        """One of `QUANTITIES`. Where only bounds are known, NoExactLaw says why."""
+        """The value of the quantity. Where only bounds are known, NoExactLaw says why."""
         low, high, _, inexact = self._bounds(quantity, order)
         if inexact:
             raise NoExactLaw(

@@ -34,13 +34,16 @@ _SPREADS_TO_SLOWEST = 3**0.5  # as for rates that are spread evenly
 
 @dataclass(frozen=True)
 class ContractionFit:
-    """error ~ amplitude * (1 - rate * h)^k + floor, with an interval for the rate.
+    """A fit of error = amplitude * (1 - rate * h)^k + floor. If there is no rate, its numbers are None.
 
-    Without a rate, the first four fields are None and `note` says why. Beside a rate, `note` is a warning
-    that the model fits badly, or is empty. `left_out` is as in `RateFit`, and "early" where faster modes
-    have not died out. With `in_quadrature`, it is the squares of the two terms that add, which fitted clearly
-    better. `overlap` is the cosine between the two, where a cross term was needed. `fitted` is the model at
-    each iteration given, and NaN at those left out.
+    Attributes:
+        rate, interval: The fitted rate and its interval.
+        amplitude, floor: The other two fitted numbers.
+        left_out: For each point, as in `RateFit`, or `early` where faster modes have not died out.
+        note: Why there is no rate, or a warning that the model fits badly.
+        fitted: The model at each iteration, and NaN at those left out.
+        in_quadrature: Whether the squares of the two terms add, because that fitted clearly better.
+        overlap: The cosine between the two terms, where a cross term was needed.
     """
 
     rate: float | None
@@ -66,6 +69,16 @@ def fit_contraction(
 
     The model has one mode and a chain has many. So an exact curve is fitted from the first iteration after
     which the model holds to 1%, provided that this leaves half of the way to the floor, and a fivefold fall.
+
+    Args:
+        iterations: The values of k.
+        errors: The error at each of them.
+        step_size: The step size h.
+        excluded: Further reasons to leave points out, each with a mask, as in `fit_rate`.
+
+    Returns:
+        The fit. It has no rate unless the error falls by half, and 3 of at least 4 points lie above the
+        floor.
     """
     curve = as_curve(iterations, errors, excluded, "iterations")
     step_size = positive_number("step_size", step_size)

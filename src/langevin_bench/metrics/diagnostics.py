@@ -22,6 +22,10 @@ def ess(draws: ArrayLike) -> Floats:
 
     It is N / (1 + 2 sum rho_t) for the normal scores of the N draws, with their autocorrelations rho_t cut
     off by Geyer's rule (Vehtari et al., arXiv 1903.08008). It is 0 for a coordinate in which no chain moves.
+
+    Args:
+        draws: Shape (chain, draw, dim), all finite, with at least 4 draws. The other diagnostics take the
+            same.
     """
     return _by_coordinate(draws, lambda x: _effective_size(_normal_scores(_split(x))), frozen=0.0)
 

@@ -22,6 +22,10 @@ def energy_distance(
     in one dimension and O(n^2 dim) otherwise, in memory proportional to the input.
 
     No root is taken, whereas `scipy.stats.energy_distance` is the root of the biased estimate.
+
+    Args:
+        x, y: The samples, (n, dim) and (m, dim).
+        x_weights, y_weights: A weight for each point. They need not sum to 1.
     """
     first, second = as_pair(x, y, x_weights, y_weights)
     if min(len(first.points), len(second.points)) < 2:

@@ -23,10 +23,18 @@ def wasserstein(
     x_weights: ArrayLike | None = None,
     y_weights: ArrayLike | None = None,
 ) -> float:
-    """The exact W_p between samples (n, dim) and (m, dim): the least (E|X - Y|^p)^(1/p) over couplings.
+    """The exact Wasserstein distance W_p between two samples.
 
     In one dimension it takes a sort, at any size. Otherwise the transport problem is solved to optimality,
-    and n * m may be at most 25 million. Weights need not sum to 1.
+    and n * m may be at most 25 million.
+
+    Args:
+        x, y: The samples, (n, dim) and (m, dim). A flat array has one dimension.
+        p: The order.
+        x_weights, y_weights: A weight for each point. They need not sum to 1.
+
+    Returns:
+        The least (E|X - Y|^p)^(1/p) over couplings of the two samples.
     """
     _check_order(p)
     first, second = as_pair(x, y, x_weights, y_weights)
@@ -46,9 +54,17 @@ def sliced_wasserstein(
     x_weights: ArrayLike | None = None,
     y_weights: ArrayLike | None = None,
 ) -> float:
-    """The p-th root of the mean of W_p^p over projections of (n, dim) and (m, dim) onto random lines.
+    """A lower bound on W_p, from projections of two samples onto random lines.
 
-    It is a lower bound on `wasserstein`, and a loose one: a shift of length s scores s / sqrt(dim) at p = 2.
+    It is loose: a shift of length s scores s / sqrt(dim) at p = 2.
+
+    Args:
+        x, y, p, x_weights, y_weights: As in `wasserstein`.
+        projections: The number of lines.
+        seed: Fixes the lines.
+
+    Returns:
+        The p-th root of the mean of W_p^p along the lines.
     """
     _check_order(p)
     projections, seed = whole_number("projections", projections), whole_number("seed", seed, 0, None)

@@ -116,7 +116,7 @@ class Reference:
 
     @property
     def draws(self) -> np.ndarray:
-        """(size, dim), in random order."""
+        """The draws, (size, dim), in random order."""
         return self._checked().unchecked_draws
 
     @property
@@ -135,7 +135,7 @@ class Reference:
 
     @property
     def sd(self) -> np.ndarray:
-        """(dim,). It comes from the draws where the two moments would cancel."""
+        """The sd of each coordinate, (dim,). It comes from the draws where the moments would cancel."""
         if self.period:
             return self._circular[1]
         variance = self.second_moment - self.mean**2

@@ -23,21 +23,7 @@ class NotRecordedError(InputError, AttributeError):
 
 @dataclass(frozen=True, repr=False)
 class Run:
-    """The chains that `sample` ran. Arrays are NumPy, and start with the axes (step size, seed, chain).
-
-    Attributes:
-        step_sizes, seeds, steps, burn_in: The settings of the run.
-        final: The last position, (step size, seed, chain, dim). A diverged chain is NaN.
-        diverged_at: The iteration at which each chain diverged. Every step is checked.
-        stuck: Whether each chain stopped moving.
-        acceptance_rate: The share of proposals accepted after the burn-in.
-        invalid_proposals: The proposals rejected because U was not finite there.
-        largest_drift: The largest norm of the tamed drift.
-        oracle_calls: The gradient evaluations, up to any divergence.
-        checkpoints: The iterations of `snapshots`.
-        draw_iterations: The iterations of `draws`.
-        draw_weights: The weights with which to average `draws` under a step schedule.
-    """
+    """The chains that `sample` ran. Arrays are NumPy, and start with the axes (step size, seed, chain)."""
 
     step_sizes: np.ndarray
     seeds: np.ndarray

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, repr=False)
 class StudyResult:
-    """`computed` of the plan's cells were not in the cache."""
+    """The result of `study`. `computed` is the number of its cells that were not in the cache."""
 
     plan: StudyPlan
     study: Study

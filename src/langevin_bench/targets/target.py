@@ -38,6 +38,8 @@ class Target:
             that it closes over is copied, so later edits to that data are not seen. Keep such data in NumPy:
             a JAX array made with x64 off is already float32.
         penalty: The part of U that may have kinks or walls.
+        variables: Names with their shapes and bounds, in place of `dim`, as under the key `variables`.
+            `smooth` is then a formula or a function of those names.
         constants: What is known of U, such as `m` and `L`.
         name, label: Its names in tables and in figures.
         coordinates: A name for each coordinate.
