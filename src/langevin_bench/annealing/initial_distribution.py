@@ -1,4 +1,8 @@
-"""The law at the start of the path: one that can be drawn from, and whose normalising constant is known."""
+"""The law at the start of the path: one that can be drawn from, and whose normalising constant is known.
+
+Under a box constraint, Metropolis moves start from the Gaussian cut off at the box. Unadjusted moves may
+leave the box and return: a particle gets weight 0 only if it ends outside.
+"""
 
 import math
 from collections.abc import Callable, Mapping, Sequence

@@ -1,4 +1,16 @@
-"""Measured points become the ledger: a row for each claim, and a row for each point tested."""
+"""The ledger has a row for each claim, and a row for each point tested. `verify` writes these files.
+
+- `claims.csv`: each claim's verdict and slack, the deciding point with its interval and method, what was
+  `searched`, and the report.
+- `claims_points.csv`: every point of a grid, including those left out, and the points that a search
+  confirmed. For an order, a row is a curve.
+- `claims.md`, `claims.tex`: the ledger as a table. The LaTeX needs `array`, `longtable` and T1 font encoding.
+- `claims`, a figure: the slack of every claim. A long ledger goes on in `claims_page_2`.
+- `counterexamples/`: a config folder with `claim/NAME_counterexample.yaml` for each violated claim, its
+  target, and copies of the files of your own that it needs.
+- `claims_counterexample_NAME`, a figure: the potential, and the quantity crossing its bound. The curves are
+  in `claims_counterexamples.csv`.
+"""
 
 import json
 import math

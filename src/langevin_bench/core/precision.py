@@ -1,4 +1,12 @@
-"""Double precision for our own work, without touching the caller's JAX settings."""
+"""The work is done in float64 whatever `jax_enable_x64` says, and no JAX setting is left changed.
+
+`jax_debug_nans`, `jax_debug_infs` and strict promotion are lifted for the package's own threads alone.
+Products of float32 matrices use full precision, where a GPU's default would round them to 10 bits.
+
+JAX keeps one converted copy of a NumPy array, whatever the precision. If a compiled function of yours holds a
+float32 copy of a potential's data, the package calls `jax.clear_caches()`, and your function compiles again
+on its next call. A penalty should keep its data in attributes, and a step in `params`.
+"""
 
 import functools
 from collections.abc import Callable

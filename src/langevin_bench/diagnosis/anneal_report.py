@@ -1,4 +1,24 @@
-"""All that is reported of one annealing run."""
+"""`anneal` writes these files.
+
+- `anneal.csv`: a row for each run, with log Z, the log evidence, the bounds from the reverse run, the ESS,
+  the Pareto k, the cost and the verdict.
+- `anneal_flags.csv`: each flag, with the levels at fault.
+- `anneal_levels.csv`: b, the step size, the ESS, the variance of the increments and the acceptance rate at
+  each level.
+- `anneal_distances.csv`: each metric of the weighted samples against the reference, with its noise floor. It
+  uses evenly spaced particles, at most a quarter as many as the reference has draws.
+- `anneal_coordinates.csv`: weighted means, sds and 95% intervals. `anneal_coefficients.csv` has the same in
+  the units of a table of data.
+- `anneal_samples.csv`: with `save_samples=true`, every particle with its log weight.
+- `anneal_runs`, a figure: for up to four runs, flagged ones first, the ESS by level, the forward and reverse
+  log weights (`anneal_log_weights.csv`) and the first coordinate (`anneal_marginals.csv`).
+- `anneal_log_z`, a figure: for a sweep, every estimate with its error.
+- `anneal_config.yaml`: the resolved configs, and the sizes that the pilot runs chose.
+
+A comma sweeps the three configs, their dotted keys, `levels`, `moves`, `particles`, `budget`, `resample` and
+`weights`. The default algorithm is the first of `mala`, `prox_mala` and `random_walk` that can serve the
+target.
+"""
 
 import math
 from collections.abc import Iterator, Mapping

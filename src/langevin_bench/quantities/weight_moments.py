@@ -1,4 +1,9 @@
-"""Exact moments of the annealing weights, and the bounds on them."""
+"""Exact moments of the annealing weights, and the bounds on them.
+
+Exact moments need one dimension, or a Gaussian with independent coordinates under ULA or an ideal kernel. The
+bounds need one dimension. An adaptive schedule comes from a pilot run of MALA, whatever the kernel. `start`
+may name a target, as in `{name: circle_wells, params: {b: 1}}`.
+"""
 
 import math
 from collections.abc import Callable, Iterator, Sequence

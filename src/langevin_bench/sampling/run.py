@@ -121,7 +121,10 @@ class Run:
 
     @property
     def support_size(self) -> np.ndarray:
-        """Non-zero coordinates in the prox's output, summed to each checkpoint and then to the end."""
+        """Non-zero coordinates in the prox's output, summed to each checkpoint and then to the end.
+
+        An intercept counts too. It says little of total variation, whose prox sets differences to 0.
+        """
         return self._get("support_size")
 
     def _get(self, name: str) -> np.ndarray:

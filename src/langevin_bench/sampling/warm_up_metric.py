@@ -1,4 +1,8 @@
-"""`precondition: diagonal` and `dense`: the scales that a warm-up finds, once for each target."""
+"""`precondition: diagonal` and `dense`: the scales that a warm-up finds, once for each target.
+
+The warm-up has seeds of its own, and M then stays fixed, so runs, exact laws and claims all describe one
+chain. Its calls count as tuning.
+"""
 
 import threading
 import weakref

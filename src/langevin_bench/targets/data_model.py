@@ -1,4 +1,11 @@
-"""From a table of numbers to a likelihood, and from its coefficients back to the table's own scale."""
+"""From a table of numbers to a likelihood, and from its coefficients back to the table's own scale.
+
+With z the linear predictor and r the residual, the negative log-likelihood of a row is r^2 / (2 noise^2) for
+`gaussian`, log(1 + exp(z)) - y z for `logistic`, and r (quantile - [r < 0]) / noise for `quantile`.
+
+Some priors leave a direction free: no penalty, a weight of 0, SCAD, the level under total variation, a hinge,
+or a box that is open on one side. Such a prior is refused if the data leave the posterior with infinite mass.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

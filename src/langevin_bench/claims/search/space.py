@@ -16,6 +16,10 @@ An algorithm's params are not searched: list their values in `grid`. Annealing i
 `gaussian`, `skew`, `l1`, `wells` and `quartic`. `total_variation` is searched only where `search.families`
 names it. An order is searched near the plainest member of each family, since an extreme one reaches its limit
 too late.
+
+A claim without `targets` cannot have an axis `target.KEY`, an order in a config's key, a start that is a
+target, or a `grid.start` that reads the target's constants. `start` and an algorithm's params may read them,
+as in `algorithm.friction: [2 * sqrt(m)]`.
 """
 
 import ast

@@ -13,7 +13,10 @@ from langevin_bench.targets.penalties.base import Penalty
 
 @dataclass(frozen=True)
 class Box(Penalty):
-    """g(x) = 0 where lower <= x_i <= upper for every i, and infinity elsewhere."""
+    """g(x) = 0 where lower <= x_i <= upper for every i, and infinity elsewhere.
+
+    It has a prox, but no subgradient and no Lipschitz constant.
+    """
 
     lower: float = -math.inf
     upper: float = math.inf
