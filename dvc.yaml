@@ -1,5 +1,5 @@
 # `plan` writes down what each later stage depends on: the keys of its cells, its config, and the checksum of
-# every module that it imports. So no list of source files is kept here. docs/pipeline.md explains each stage.
+# every module that it imports. So no list of source files is kept here. docs/architecture.md explains each stage.
 # Tables and figures are in git. DVC's cache, and so a remote, holds the cells and the marks of finished stages.
 vars: [dvc-watch.yaml]
 stages:

@@ -2,21 +2,17 @@
 
 import contextlib
 import re
-import shlex
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from langevin_bench.cli import main
+from manual_examples import TUTORIAL, blocks, run_command, write_files
 
 ROOT = Path(__file__).parents[1]
-PAGES = [
-    ROOT / "README.md",
-    *sorted(page for page in ROOT.glob("docs/**/*.md") if "_build" not in page.parts),
-]
-WALK_THROUGH = ROOT / "docs/your-own.md"
+README = ROOT / "README.md"
+PAGES = [README, *sorted(page for page in ROOT.glob("docs/**/*.md") if "_build" not in page.parts)]
 RELEASED = ROOT / "tests/released/manual"
 
 
@@ -24,16 +20,8 @@ def name(page):
     return page.relative_to(ROOT).as_posix().removeprefix("docs/")
 
 
-def blocks(page):
-    return re.findall(r"^```(\w*)\n(.*?)^```$", page.read_text(), re.DOTALL | re.MULTILINE)
-
-
-def write_files(page, folder):
-    """A block whose first line is a comment with a path under my_conf/ is that file."""
-    for _, block in blocks(page):
-        if named := re.match(r"# (my_conf/\S+)\n", block):
-            (folder / named[1]).parent.mkdir(parents=True, exist_ok=True)
-            (folder / named[1]).write_text(block)
+def has_examples(page):
+    return any(language in ("sh", "python") for language, _ in blocks(page))
 
 
 def write_readers_data(folder):
@@ -44,22 +32,21 @@ def write_readers_data(folder):
 
 
 def run_page(page, folder, python=True, wanted=lambda line: True):
-    for source in (page.with_name(WALK_THROUGH.name), page):
-        if source.exists():
-            write_files(source, folder)
+    write_files(page, folder)
     write_readers_data(folder)
     names = {"__name__": __name__}
-    with contextlib.chdir(folder):
-        for language, block in blocks(page):
-            if python and language == "python" and not block.startswith("# my_conf/"):
+    for language, block in blocks(page):
+        if python and language == "python" and not block.startswith("# my_conf/"):
+            with contextlib.chdir(folder):
                 exec(compile(block, page.name, "exec", dont_inherit=True), names)
-            for line in filter(wanted, block.splitlines() if language == "sh" else ()):
-                if (words := shlex.split(line, comments=True))[:1] == ["langevin-bench"]:
-                    small = ["budget=smoke"] * (words[1] == "study" and "budget=smoke" not in words)
-                    assert main([*words[1:], *small]) == 0, words
+        for line in filter(wanted, block.splitlines() if language == "sh" else ()):
+            is_large = line.startswith("langevin-bench study") and "budget=smoke" not in line
+            run_command(line, folder, *["budget=smoke"] * is_large)
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if page != WALK_THROUGH], ids=name)
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if page != TUTORIAL and has_examples(page)], ids=name
+)
 def test_code_and_commands_run(page, tmp_path):
     run_page(page, tmp_path)
 
@@ -76,10 +63,24 @@ def test_the_examples_of_the_released_manual_still_run(page, tmp_path):
         """Python may read what the page's commands write."""
         return python or f"{line}\n" not in today or any(file in line for file in files)
 
+    write_files(RELEASED / "your-own.md", tmp_path)
     run_page(page, tmp_path, python, wanted)
 
 
-@pytest.mark.parametrize("page", [*PAGES, ROOT / "paper_figures/README.md"], ids=name)
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md", ROOT / "paper_figures/README.md"], ids=name)
 def test_links_lead_somewhere(page):
+    """`scripts/manual` checks the anchors too."""
     links = re.findall(r"\]\((?!https?:)([^)#\s]+)", page.read_text())
     assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def test_code_and_configs_point_to_pages_that_exist():
+    patterns = ("dvc.yaml", "src/**/*.py", "scripts/**/*.py", "conf/**/*.yaml")
+    files = [file for pattern in patterns for file in ROOT.glob(pattern)]
+    pages = {page for file in files for page in re.findall(r"docs/[\w/-]+\.md", file.read_text())}
+    assert [page for page in pages if not (ROOT / page).exists()] == []
+
+
+def test_the_readme_lists_every_how_to():
+    listed = set(re.findall(r"\(docs/how-to/([\w-]+\.md)", README.read_text()))
+    assert listed == {page.name for page in ROOT.glob("docs/how-to/*.md")}

@@ -1,4 +1,3 @@
-import re
 from pathlib import Path
 
 import pytest
@@ -8,8 +7,28 @@ from langevin_bench.cli import main
 from langevin_bench.config.compose import available, read_alone
 from langevin_bench.diagnosis.checks import check_algorithm
 from langevin_bench.io.tables import from_csv
+from manual_examples import write_files
 
-DOCS = [Path(__file__).parents[3] / "docs" / name for name in ("algorithms.md", "integrators.md")]
+HOW_TO = Path(__file__).parents[3] / "docs/how-to/add-an-algorithm.md"
+BARKER = """\
+import jax
+import jax.numpy as jnp
+
+import langevin_bench as lb
+
+
+class Barker(lb.Integrator):
+    adjusted = True
+    uniforms = 1
+    gradients = 2
+
+    def step(self, kernel, x, memory, noise):
+        drift, xi = kernel.drift(x), noise.normal[0]
+        y = x - kernel.h * drift + kernel.sd * xi
+        back = (x - y + kernel.h * kernel.drift(y)) / kernel.sd
+        log_ratio = kernel.energy.value(x) - kernel.energy.value(y) + (xi @ xi - back @ back) / 2
+        return lb.Move(jnp.where(noise.uniform[0] < jax.nn.sigmoid(log_ratio), y, x), drift)
+"""
 
 
 def statuses(outcomes, check):
@@ -18,10 +37,10 @@ def statuses(outcomes, check):
 
 @pytest.fixture
 def my_conf(tmp_path):
-    """The example files of the docs."""
-    for name, text in re.findall(r"# (my_conf/\S+)\n(.*?)```", "".join(map(Path.read_text, DOCS)), re.DOTALL):
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).write_text(text)
+    """The example files of the manual, and MALA with Barker's rule as a step with its own accept."""
+    write_files(HOW_TO, tmp_path)
+    (tmp_path / "my_conf/my_barker.py").write_text(BARKER)
+    (tmp_path / "my_conf/algorithm/barker.yaml").write_text("integrator: my_barker.Barker")
     return tmp_path / "my_conf"
 
 
@@ -156,4 +175,15 @@ def test_bad_input_has_status_2(my_conf, capsys, words, message):
     (my_conf / "study").mkdir()
     (my_conf / "study" / "mine.yaml").write_text("defaults: [densities, _self_]\nalgorithms: [malaa]")
     assert check(my_conf, *words)[0] == 2
+    assert message in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("name", "parent", "message"),
+    [("mine", "tamed_sgul", "Did you mean 'tamed_sgula'?"), ("mala", "ula", "the name of a built-in")],
+)
+def test_a_misspelt_or_clashing_name_is_refused(tmp_path, capsys, name, parent, message):
+    (tmp_path / "algorithm").mkdir()
+    (tmp_path / "algorithm" / f"{name}.yaml").write_text(f"defaults: [{parent}, _self_]")
+    assert main(["check", f"algorithm={name}", "--config-dir", str(tmp_path), "--out", str(tmp_path)]) == 2
     assert message in capsys.readouterr().err
