@@ -20,6 +20,10 @@ stages:
     outs:
       - outputs/.work/plans: {cache: false}
       - dvc-watch.yaml: {cache: false, persist: true}
+  batch:  # No stage depends on it: it does the work of the next three ahead of them, for all studies at once.
+    cmd: python scripts/stage.py batch
+    deps: [outputs/.work/plans]
+    outs: [outputs/.work/batched]
   sample:
     foreach: ${studies}
     do:

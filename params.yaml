@@ -1,5 +1,5 @@
 budget: paper  # smoke, paper or large: see conf/budget/
-executor: in_process  # or local, or slurm: see conf/executor/. No stage depends on it.
+executor: pool  # or in_process, local or slurm: see conf/executor/. No stage depends on it.
 studies:  # any of the files in conf/study/
   - densities
   - stability

@@ -7,6 +7,7 @@ from omegaconf import OmegaConf
 
 from langevin_bench.config.budget import Budget
 from langevin_bench.config.compose import Schema, compose, validate, validate_values
+from langevin_bench.config.executor import Executor
 from langevin_bench.config.study import Planner
 from langevin_bench.core.imports import module_closure
 from langevin_bench.pipeline.reports import resolved_config
@@ -23,6 +24,9 @@ class Params(Schema, extra="ignore"):
     budget: str
     executor: str = "in_process"
     studies: list[str]
+
+    def chosen_executor(self) -> Executor:
+        return validate(Executor, compose("executor", self.executor))
 
 
 def read_params() -> tuple[Params, Planner]:

@@ -1,27 +1,57 @@
-"""Compute the cells that the cache lacks."""
+"""Compute the cells that the cache lacks, and hand a study's cells to DVC as one file."""
 
 import contextlib
 import os
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
-from langevin_bench.config.compose import compose, validate
-from langevin_bench.config.executor import Executor
-from langevin_bench.pipeline.cache import CellCache
-from langevin_bench.pipeline.executor import compute_missing
-from langevin_bench.pipeline.shared_references import FOLDER_VARIABLE
 from stages.analyze import prepare_tables
-from stages.planning import plan_study, read_params
-from stages.work import cell_folder, pack_cells
+from stages.work import (
+    ORIGINAL_CELLS,
+    SAMPLES,
+    Files,
+    add_cells,
+    cell_folder,
+    prepared_or,
+    stored_plan,
+    write_archive,
+)
+
+if TYPE_CHECKING:
+    from langevin_bench.pipeline.cache import CellCache
+    from langevin_bench.pipeline.cell import Cell
 
 
 def main(study: str) -> None:
-    # Beside the cells, so that `reset` forgets them too.
+    cells = prepared_or(lambda: _computed(study), [study, stored_plan(f"{study}/sample")], {})
+    write_archive(samples := SAMPLES / f"{study}.zip", cells)
+    add_cells(samples, ORIGINAL_CELLS)  # If this is a copy, the original project gains them too.
+
+
+def open_cache() -> "CellCache":
+    """References are kept beside the cells, so that `reset` forgets them too."""
+    from langevin_bench.pipeline.cache import CellCache
+    from langevin_bench.pipeline.shared_references import FOLDER_VARIABLE
+
     os.environ[FOLDER_VARIABLE] = str(cell_folder().resolve() / "references")
-    params, planner = read_params()
+    return CellCache(cell_folder())
+
+
+def stored(cells: Iterable["Cell"], cache: "CellCache") -> Files:
+    return {path.name: path.read_bytes() for path in map(cache.path, cells)}
+
+
+def _computed(study: str) -> Files:
+    from langevin_bench.pipeline.executor import compute_missing
+    from stages.planning import plan_study, read_params
+
+    cache, (params, planner) = open_cache(), read_params()
     # Planned again, so that after an edit in mid-run DVC still records what was computed.
-    cells, cache = plan_study(study, planner).cells, CellCache(cell_folder())
-    computed = compute_missing(cells, cache, study, validate(Executor, compose("executor", params.executor)))
+    cells = plan_study(study, planner).cells
+    computed = compute_missing(cells, cache, study, params.chosen_executor())
     print(f"{study}: computed {len(computed)} of {len(cells)} cells")
-    pack_cells(study, map(cache.path, cells))
+    files = stored(cells, cache)
     # Loading JAX again would take longer than the analysis. If that fails, its own stage will say why.
     with contextlib.suppress(Exception):
-        prepare_tables(study)
+        prepare_tables(study, stored_plan(f"{study}/analyze"), files)
+    return files

@@ -6,7 +6,7 @@ import json
 import os
 import re
 import zipfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ from langevin_bench.io.files import write_atomically
 OUTPUTS, FIGURES = Path("outputs"), Path("paper_figures")
 WORK = OUTPUTS / ".work"
 CELLS, PLANS, SAMPLES, DONE = (WORK / name for name in ("cells", "plans", "samples", "done"))
+PREPARED = WORK / "prepared"
 ORIGINAL_CELLS = Path(os.environ.get("DVC_ROOT", "")) / CELLS
 """DVC names the original project here, when it runs an experiment in a copy."""
 
@@ -60,10 +61,24 @@ def read_archive(path: Path) -> Files:
         return {name: archive.read(name) for name in archive.namelist()}
 
 
-def pack_cells(study: str, cells: Iterable[Path]) -> None:
-    """Hand a study's cells to DVC as one file, and to the original project if this is a copy."""
-    write_archive(samples := SAMPLES / f"{study}.zip", {path.name: path.read_bytes() for path in cells})
-    add_cells(samples, ORIGINAL_CELLS)
+def prepare(plan: Any, inputs: Files, results: Files) -> None:
+    """Leave a stage the results of this plan on these inputs, from a process that has the code loaded."""
+    write_archive(_prepared(plan, inputs), results)
+
+
+def prepared_or(make: Callable[[], Files], plan: Any, inputs: Files) -> Files:
+    """The results that were left for exactly this plan and these inputs. They serve once."""
+    if not (path := _prepared(plan, inputs)).exists():
+        return make()
+    try:
+        return read_archive(path)
+    finally:
+        path.unlink()
+
+
+def _prepared(plan: Any, inputs: Files) -> Path:
+    sums = {name: checksum(inputs[name]) for name in sorted(inputs)}
+    return PREPARED / f"{checksum(json.dumps([plan, sums]).encode())}.zip"
 
 
 def add_cells(samples: Path, folder: Path) -> None:

@@ -50,9 +50,12 @@ def origin(tmp_path_factory):
         )
     (project / "conf/study/small.yaml").write_text(STUDY)
     (project / "conf/gallery.yaml").write_text(json.dumps(GALLERY))
-    (project / "params.yaml").write_text("budget: smoke\nexecutor: in_process\nstudies: [small]\n")
+    (project / "params.yaml").write_text("budget: smoke\nexecutor: pool\nstudies: [small]\n")
     run(project, "git", "init")
-    assert "computed 1 of 1 cells" in run(project, "dvc", "repro")
+    # `batch` comes first, and leaves the later stages nothing to compute.
+    said = re.findall(r"stage '(batch|sample)|(computed .*)", run(project, "dvc", "repro"))
+    assert list(map("".join, said)) == ["batch", "computed 1 of 1 cells", "sample"]
+    assert list((project / "outputs/.work/prepared").iterdir()) == []
     run(project, "sh", "-c", "git add --all && git commit --message Results && dvc push")
     return project
 
@@ -81,7 +84,8 @@ def test_the_results_describe_the_listed_studies_alone(origin):
 def test_force_computes_every_cell_again_and_gives_the_same_bytes(origin):
     (notes := origin / "outputs/small/notes.txt").write_text("mine")
     assert "computed 1 of 1 cells" in run(origin, "dvc", "repro", "--force", "sample@small")
-    run(origin, sys.executable, "scripts/stage.py", "analyze", "small")
+    for stage in ("analyze", "figures"):
+        run(origin, sys.executable, "scripts/stage.py", stage, "small")
     assert notes.read_text() == "mine"
     notes.unlink()
     assert run(origin, "git", "status", "--short") == ""

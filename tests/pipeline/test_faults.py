@@ -92,9 +92,12 @@ def test_two_runs_on_one_folder(tmp_path, undisturbed):
     assert results(tmp_path) == undisturbed
 
 
-def test_worker_processes_give_the_same_results_under_the_same_keys(tmp_path, undisturbed, capsys):
-    assert main([*STUDY, "executor=local", "--out", str(tmp_path)]) == 0
-    assert len(list(tmp_path.glob(".langevin-bench/jobs/*_result.pkl"))) == 2
+@pytest.mark.parametrize(("executor", "jobs"), [("local", 2), ("pool", 0)])
+def test_worker_processes_give_the_same_results_under_the_same_keys(
+    tmp_path, undisturbed, capsys, executor, jobs
+):
+    assert main([*STUDY, f"executor={executor}", "--out", str(tmp_path)]) == 0
+    assert len(list(tmp_path.glob(".langevin-bench/jobs/*_result.pkl"))) == jobs
     assert results(tmp_path) == undisturbed
     assert main([*STUDY, "--out", str(tmp_path)]) == 0
     assert "Computed 0 of 4" in capsys.readouterr().out

@@ -1,5 +1,6 @@
 """Computing the cells that a cache lacks, and gathering all into tables."""
 
+import functools
 import shutil
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -14,6 +15,7 @@ from langevin_bench.pipeline.cache import CellCache
 from langevin_bench.pipeline.cell import Cell, Tables, join, lead_with
 from langevin_bench.pipeline.cluster import Failures, run_jobs
 from langevin_bench.pipeline.resumable import saving_seeds_in
+from langevin_bench.pipeline.workers import WorkerPool
 
 
 def compute_missing(
@@ -21,15 +23,47 @@ def compute_missing(
 ) -> list[Cell]:
     """Compute and store each cell that the cache lacks, and return those. A failure stops no other cell."""
     executor = executor or Executor()
-    missing = list({cell.key: cell for cell in cells if cache.load(cell) is None}.values())
+    missing = missing_from(cache, cells)
     with progress_bar(label, len(missing), shown=True) as advance:
-        if executor.cluster is None or not missing:
-            failures = compute_here(missing, cache, executor.workers, advance)
-        else:
+        if executor.cluster and missing:
             failures = run_jobs(compute_here, missing, cache, executor, advance)
+        elif executor.processes and len(missing) > 1:
+            with WorkerPool(executor.workers) as pool:
+                failures = compute_in(pool, missing, cache, advance)
+        else:
+            failures = compute_here(missing, cache, executor.workers, advance)
     if failures:
         raise CellsFailedError(failures) from failures[0][1]
     return missing
+
+
+def missing_from(cache: CellCache, cells: Iterable[Cell]) -> list[Cell]:
+    """The cells that the cache lacks, each once."""
+    return list({cell.key: cell for cell in cells if cache.load(cell) is None}.values())
+
+
+def compute_in(
+    pool: WorkerPool, cells: Sequence[Cell], cache: CellCache, advance: Callable[[float], None]
+) -> Failures:
+    errors = {}
+    for index, error in pool.results([functools.partial(_compute, cell, cache) for cell in cells]):
+        if error is not None:
+            errors[index] = error
+        advance(1)
+    return [(str(cells[index]), errors[index]) for index in sorted(errors)]
+
+
+def _compute(cell: Cell, cache: CellCache) -> None:
+    try:
+        # Another run on the same folder may have stored it in the meantime.
+        if cache.load(cell) is None:
+            with saving_seeds_in(cache.seeds_of(cell)):
+                cache.save(cell, cell.compute())
+            shutil.rmtree(cache.seeds_of(cell), ignore_errors=True)
+    except Exception:
+        # Another run that finishes the cell first takes away the folder of its seeds.
+        if cache.load(cell) is None:
+            raise
 
 
 def compute_here(
@@ -39,15 +73,9 @@ def compute_here(
 
     def compute(cell: Cell) -> None:
         try:
-            # Another run on the same folder may have stored it in the meantime.
-            if cache.load(cell) is None:
-                with saving_seeds_in(cache.seeds_of(cell)):
-                    cache.save(cell, cell.compute())
-                shutil.rmtree(cache.seeds_of(cell), ignore_errors=True)
+            _compute(cell, cache)
         except Exception as error:
-            # Another run that finishes the cell first takes away the folder of its seeds.
-            if cache.load(cell) is None:
-                failures.append((str(cell), error))
+            failures.append((str(cell), error))
         if advance:
             advance(1)
 

@@ -26,7 +26,9 @@ def main(arguments: argparse.Namespace) -> None:
     run_study(config, planner, executor, arguments.out)
 
 
-def take_resources(settings: Settings, config_dir: Path | None) -> tuple[Planner, Executor]:
+def take_resources(
+    settings: Settings, config_dir: Path | None, usual_executor: str = "in_process"
+) -> tuple[Planner, Executor]:
     """Remove `budget`, `executor` and their dotted keys from the settings."""
 
     def take(group: str, default: str) -> Config:
@@ -36,7 +38,7 @@ def take_resources(settings: Settings, config_dir: Path | None) -> tuple[Planner
 
     budget, executor = (
         validate(Budget, take("budget", "paper")),
-        validate(Executor, take("executor", "in_process")),
+        validate(Executor, take("executor", usual_executor)),
     )
     return Planner(budget, config_dir), executor
 

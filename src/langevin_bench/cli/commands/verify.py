@@ -17,7 +17,9 @@ if TYPE_CHECKING:
 
 def main(arguments: argparse.Namespace) -> int:
     settings = parse_settings(arguments.settings)
-    planner, executor = take_resources(settings, arguments.config_dir)
+    # The whole ledger repays the start of a process many times over, and one claim may not.
+    usual_executor = "in_process" if arguments.names else "pool"
+    planner, executor = take_resources(settings, arguments.config_dir, usual_executor)
     overrides = config_overrides(settings)
     names = arguments.names or available("claim", arguments.config_dir)
     claims = [{"name": name, **overrides} for name in names]
