@@ -4,10 +4,14 @@ It counts work and never time, so that a result does not depend on the machine.
 """
 
 import contextlib
+import functools
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextvars import ContextVar
 from dataclasses import dataclass
+from typing import TypeVar
+
+R = TypeVar("R")
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,19 @@ def limited_to(limits: Allowance) -> Iterator[None]:
         yield
     finally:
         _current.reset(token)
+
+
+def cached_by_allowance(size: int) -> Callable[[Callable[..., R]], Callable[..., R]]:
+    """An `lru_cache` that keeps allowances apart, or a result would depend on what was asked before it."""
+
+    def decorate(function: Callable[..., R]) -> Callable[..., R]:
+        @functools.lru_cache(size)
+        def cached(_: Allowance, *arguments: Hashable) -> R:
+            return function(*arguments)
+
+        return functools.wraps(function)(lambda *arguments: cached(allowance(), *arguments))
+
+    return decorate
 
 
 def require_sampling() -> None:

@@ -79,4 +79,4 @@ def in_batches(function: Callable[[np.ndarray], Any], rows: np.ndarray, batch: i
     """Apply a compiled function to `rows` in padded batches of one size, so that it compiles once."""
     padded = np.concatenate([rows, np.repeat(rows[-1:], -len(rows) % batch, axis=0)])
     results = [function(padded[start : start + batch]) for start in range(0, len(padded), batch)]
-    return jax.tree.map(lambda *parts: np.concatenate(parts)[: len(rows)], *results)
+    return jax.tree.map(lambda *parts: np.concatenate(list(map(np.asarray, parts)))[: len(rows)], *results)

@@ -33,19 +33,25 @@ def _factorise(matrix: sparse.coo_array, lost: np.ndarray) -> tuple[np.ndarray, 
     below, above = max(-int(offsets.min(initial=0)), 1), max(int(offsets.max(initial=0)), 1)
     if size * below * above > min(_MOST_ELIMINATION, allowance().seconds / _SPARSE_ENTRY):
         raise NoExactLaw("The chain jumps too far, compared with its noise, for a banded grid.")
-    band, lost = np.zeros((size, below + above + 1)), lost + SMALLEST_RATE
+    # Each row and column is brought up to date in its turn, by one product. That reads zeros past the band.
+    reach = min(below, above)
+    band, lost = np.zeros((size, below + above + 1 + reach)), lost + SMALLEST_RATE
     band[matrix.row, offsets + below] = matrix.data
     full = as_strided(band.ravel()[below:], (size, size), (band.strides[0] - band.itemsize, band.itemsize))
     pivots = np.empty(size)
     for i in range(size):
         rows, columns = slice(i + 1, i + 1 + below), slice(i + 1, i + 1 + above)
+        near, earlier = slice(max(i - reach, 0), i), slice(max(i - below, 0), i)
         onward, inward = full[i, columns], full[rows, i]
-        pivots[i] = onward.sum() + lost[i]
-        inward /= pivots[i]
-        full[rows, columns] += inward[:, None] * onward
-        lost[rows] += inward * lost[i]
+        onward += full[i, near] @ full[near, columns]
+        inward += full[rows, near] @ full[near, i]
+        lost[i] += full[i, earlier] @ lost[earlier]
+        pivots[i] = pivot = onward.sum() + lost[i]
+        inward /= pivot
     band[:, below] = -pivots
-    return np.asfortranarray(-band[:, below:].T), np.asfortranarray(-band[:, : below + 1].T)
+    return np.asfortranarray(-band[:, below : below + above + 1].T), np.asfortranarray(
+        -band[:, : below + 1].T
+    )
 
 
 def long_run(matrix: sparse.csr_array, lost: np.ndarray, circle: bool) -> tuple[np.ndarray, bool]:

@@ -25,6 +25,8 @@ _LEAST_WEIGHT_SHARE = 0.7
 _LEAST_CONTRIBUTORS = 100
 
 _reference = functools.lru_cache(maxsize=4)(reference)
+shared_smoothed = functools.lru_cache(maxsize=64)(moreau_smoothed)
+"""The same pi_lam for every question about it, so that it is probed once."""
 
 
 class Integral(Estimate):
@@ -35,7 +37,7 @@ def integrate_coordinates(
     target: Target, smoothing: float, term: Callable[[np.ndarray, np.ndarray], np.ndarray], hints: np.ndarray
 ) -> Integral:
     """The sum over i of E term(x_i, dV/dx_i), for a separable target and a term that is never negative."""
-    form, value, error = structure(moreau_smoothed(target, smoothing)), 0.0, 0.0
+    form, value, error = structure(shared_smoothed(target, smoothing)), 0.0, 0.0
     for group in structure(target).separable or ():
         axis = int(group[0])
         law = coordinate_law(form, axis)
@@ -44,7 +46,7 @@ def integrate_coordinates(
             logs, points = law.log_pdf(x), np.tile(form.anchor, (len(x), 1))
             points[:, axis] = x
             if (held := logs > -745).any():
-                logs[held] += np.log(term(x[held], form.gradients(points[held])[:, axis]))
+                logs[held] += np.log(term(x[held], form.gradients_in_bulk(points[held])[:, axis]))
             return np.where(held, logs, -np.inf)
 
         places = np.append(hints[np.isfinite(hints)], law.quantile([0.01, 0.5, 0.99]))

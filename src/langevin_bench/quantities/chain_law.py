@@ -1,7 +1,6 @@
 """Distances and moments of a chain's law at step k: exact where a law applies, and otherwise sampled."""
 
 import contextlib
-import functools
 import itertools
 import json
 import math
@@ -10,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from langevin_bench.core.allowance import cached_by_allowance
 from langevin_bench.core.errors import InputError, UnsupportedError
 from langevin_bench.core.estimate import Estimate
 from langevin_bench.core.formula import Formula
@@ -117,7 +117,7 @@ def shared_laws(
     return _laws(target, *parts, h, counts, json.dumps(start), averaged)
 
 
-@functools.lru_cache(maxsize=8)  # A kinetic law keeps its operators, which can take 100 MB.
+@cached_by_allowance(8)  # A kinetic law keeps its operators, which can take 100 MB.
 def _laws(
     target: Target,
     scheme: Scheme,

@@ -1,26 +1,24 @@
 """The quantities in the theory of MYULA: the active trace, the smoothing bias, Phi_k and the cost."""
 
-import functools
 import json
 import math
 from collections.abc import Callable, Iterator, Sequence
 
 from langevin_bench import proximal
+from langevin_bench.core.allowance import cached_by_allowance
 from langevin_bench.core.errors import UnsupportedError
 from langevin_bench.core.estimate import Estimate
 from langevin_bench.kernels import Algorithm, Scheme
 from langevin_bench.laws import Law, exact_laws, target_law
+from langevin_bench.proximal.averages import shared_smoothed
 from langevin_bench.quantities.chain_law import read_law, runs_of, start_of
 from langevin_bench.quantities.measurement import Measurement
 from langevin_bench.quantities.quantity import At, Case, Quantity, Reading
-from langevin_bench.references import moreau_smoothed
 from langevin_bench.targets import Target
 
 _SMOOTHINGS = (1, 0.1, 0.01, 0.001)
 _DRAWS = {"draws": 8192}
 _BOUND = "The bound on b_ref for this penalty, which does not depend on the smoothing"
-
-_smoothed = functools.lru_cache(maxsize=64)(moreau_smoothed)
 
 
 def _mean(case: Case, mean: Callable[..., Estimate], *arguments: float) -> Measurement:
@@ -51,24 +49,24 @@ def curvature(case: Case, points: Sequence[At]) -> Iterator[Reading]:
 
 def smoothing_bias(case: Case, points: Sequence[At]) -> Iterator[Reading]:
     for at in points:
-        law = target_law(_smoothed(case.target, at["smoothing"]), against=case.target)
+        law = target_law(shared_smoothed(case.target, at["smoothing"]), against=case.target)
         yield {name: read_law(law, name.removeprefix("smoothing_"), case) for name in case.wanted}
 
 
 def discretisation_w2(case: Case, points: Sequence[At]) -> Iterator[Reading]:
     for at in points:
         algorithm = proximal.with_smoothing(case.algorithm, at["smoothing"])
-        smoothed = _smoothed(case.target, at["smoothing"])
+        smoothed = shared_smoothed(case.target, at["smoothing"])
         (law,) = exact_laws(case.target, algorithm, at["h"], [at["k"]], start_of(case), against=smoothed)
         yield {"discretisation_w2": read_law(law, "w2", case)}
 
 
-@functools.lru_cache(maxsize=256)
+@cached_by_allowance(256)
 def _phis(
     target: Target, scheme: Scheme, lam: float, h: float, steps: tuple[float, ...], start: str
 ) -> list[Measurement]:
     algorithm = proximal.with_smoothing(Algorithm(scheme), lam)
-    laws = exact_laws(target, algorithm, h, steps, json.loads(start), against=_smoothed(target, lam))
+    laws = exact_laws(target, algorithm, h, steps, json.loads(start), against=shared_smoothed(target, lam))
     return [_phi(law, h) for law in laws]
 
 
@@ -114,7 +112,7 @@ def _least_c(
     )
 
 
-@functools.lru_cache(maxsize=64)
+@cached_by_allowance(64)
 def _cost(
     target: Target, scheme: Scheme, params: str, name: str, accuracy: float, start: str
 ) -> proximal.Cost:

@@ -125,6 +125,22 @@ def _pass(parts: tuple[Any, ...], x: Array, trips: int) -> Switches:
     return Switches(functools.partial(_total, parts), x, trips)
 
 
+@jax.tree_util.register_static
+@dataclass(frozen=True)
+class _Outline:
+    """The size of each operand, and what is unread."""
+
+    sizes: tuple[int, ...]
+    unread: tuple[str, ...]
+
+
+@functools.partial(jax.jit, static_argnames="trips")
+def _outline(parts: tuple[Any, ...], x: Array, trips: int) -> _Outline:
+    """It is never compiled. JAX keeps its trace, which serves all values of a formula's params."""
+    found = _pass(parts, x, trips)
+    return _Outline(tuple(operand.size for operand in found.operands), tuple(sorted(found.unread)))
+
+
 @functools.partial(jax.jit, static_argnames="trips")
 def _evaluate(parts: tuple[Any, ...], signs: Array, rows: Array, trips: int) -> Any:
     """Each row is a span and a point. Gives ((objective, (switches, cut short)), gradient) for each."""
@@ -148,14 +164,9 @@ class _SwitchVector:
     """
 
     def __init__(self, parts: tuple[Any, ...], dim: int, trips: int) -> None:
-        self._parts, self._trips, self.unread = jax.device_put(parts), trips, list[str]()
-
-        def trace(parts: tuple[Any, ...], x: Array) -> list[Array]:
-            found = _pass(parts, x, trips)
-            self.unread += sorted(found.unread)
-            return found.operands
-
-        self._edges = np.cumsum([0, *(v.size for v in jax.eval_shape(trace, parts, np.zeros(dim)))])
+        self._parts, self._trips = jax.device_put(parts), trips
+        outline = _outline.eval_shape(parts, np.zeros(dim), trips)
+        self.unread, self._edges = outline.unread, np.cumsum([0, *outline.sizes])
         self.count = int(self._edges[-1])
         self._batch = int(np.clip(2**18 // (self.count + dim), 1, 32))
 

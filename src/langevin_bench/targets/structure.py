@@ -107,9 +107,15 @@ class Structure:
         return self.evaluate(points)[1]
 
     @in_float64
+    def gradients_in_bulk(self, points: np.ndarray) -> np.ndarray:
+        """For thousands of points it repays its own compilation."""
+        oracle = functools.partial(_values_and_gradients, self._on_device)
+        return in_batches(oracle, points, int(np.clip(2**17 // self.dim, 1, 1024)))[1]
+
+    @in_float64
     def values_on(self, origin: np.ndarray, axes: list[int], coordinates: np.ndarray) -> np.ndarray:
         """U, (n,), at `origin` with its entries `axes` replaced by each row of `coordinates`, (n, axes)."""
-        section = functools.partial(_values_on, self._on_device, jnp.asarray(origin), jnp.asarray(axes))
+        section = functools.partial(_values_on, self._on_device, np.asarray(origin), np.asarray(axes))
         return in_batches(section, coordinates, int(np.clip(2**18 // self.dim, 16, 4096)))
 
     def descend(self, starts: np.ndarray) -> np.ndarray:

@@ -2,7 +2,6 @@
 
 import copy
 import functools
-import json
 import math
 import tempfile
 from dataclasses import dataclass, replace
@@ -23,6 +22,7 @@ from langevin_bench.targets.penalties import Penalty
 from langevin_bench.targets.structure import structure
 
 _USUAL_STIFFNESS = 5.0
+_Numbers = tuple[tuple[str, float], ...]
 
 
 class Scales(NamedTuple):
@@ -68,18 +68,7 @@ class Member:
     def constants(self) -> dict[str, float]:
         names = {name: np.float64(value) for name, value in {**self.params, "dim": self.dim}.items()}
         smooth = {name: Formula(str(text)).number(names) for name, text in self.family.constants.items()}
-        return with_implied(derive_constants(smooth, self._penalty, self.dim))
-
-    @property
-    def _smooth_params(self) -> dict[str, float]:
-        return {name: value for name, value in self.params.items() if name != "weight"}
-
-    @property
-    def _penalty(self) -> Penalty | None:
-        if not self.family.penalty:
-            return None
-        penalty: Any = _prototype(self.family.name, self.family.dims[0]).energy.penalty
-        return replace(penalty, weight=self.params["weight"]) if "weight" in self.params else penalty
+        return with_implied(derive_constants(smooth, _penalty(self.family, self.params), self.dim))
 
     @property
     def config(self) -> dict[str, Any]:
@@ -89,7 +78,7 @@ class Member:
         values = {
             "description": family.description,
             "dim": self.dim,
-            "params": self._smooth_params,
+            "params": _of_the_smooth_part(self.params),
             "smooth": family.smooth,
             "penalty": {**family.penalty, **weight},
             "period": family.period,
@@ -99,7 +88,8 @@ class Member:
 
     def target(self, dim: int) -> Target:
         """The same params in `dim` dimensions. It skips a config's checks, which cost more than a law."""
-        return _quick_target(self.family.name, json.dumps(dict(self.shape)), self.dim, dim)
+        constants = (self if dim == self.dim else replace(self, dim=dim)).constants
+        return _quick_target(self.family.name, dim, tuple(self.params.items()), tuple(constants.items()))
 
     def built(self) -> Target:
         """As a user who has its file gets it."""
@@ -153,12 +143,22 @@ def _prototype(family: str, dim: int) -> Target:
     return Member(FAMILIES[family], plain, dim).built()
 
 
-@functools.lru_cache(maxsize=64)
-def _quick_target(family: str, shape: str, full_dim: int, dim: int) -> Target:
-    member = Member(FAMILIES[family], json.loads(shape), full_dim)
+@functools.lru_cache(maxsize=512)  # Claims draw the same members, and a probed one takes about 1 MB.
+def _quick_target(family: str, dim: int, params: _Numbers, constants: _Numbers) -> Target:
     target = copy.copy(_prototype(family, dim))
     smooth: Any = target.energy.smooth
-    smooth = replace(smooth, params=member._smooth_params)
-    target.energy = replace(target.energy, smooth=smooth, penalty=member._penalty)
-    target.constants = replace(member, dim=dim).constants
+    smooth = replace(smooth, params=_of_the_smooth_part(dict(params)))
+    target.energy = replace(target.energy, smooth=smooth, penalty=_penalty(FAMILIES[family], dict(params)))
+    target.constants = dict(constants)
     return target
+
+
+def _of_the_smooth_part(params: dict[str, float]) -> dict[str, float]:
+    return {name: value for name, value in params.items() if name != "weight"}
+
+
+def _penalty(family: Family, params: dict[str, float]) -> Penalty | None:
+    if not family.penalty:
+        return None
+    penalty: Any = _prototype(family.name, family.dims[0]).energy.penalty
+    return replace(penalty, weight=params["weight"]) if "weight" in params else penalty

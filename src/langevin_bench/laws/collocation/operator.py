@@ -169,9 +169,12 @@ class MeshOperator:
         def power(masses: np.ndarray) -> np.ndarray:
             return self.forward(self.forward(self.forward(masses)))
 
-        restarts = math.ceil(min(seconds, allowance().seconds) / (45 * self._step_cost))
+        # A restart throws away much of what was learnt of crowded eigenvalues, so they get a long basis.
+        basis = 40 if count == 1 else 60
+        restarts = math.ceil(min(seconds, allowance().seconds) / (1.5 * basis * self._step_cost))
         operator = LinearOperator((self.size, self.size), power, dtype=float)
-        return eigs(operator, count, v0=guess, ncv=30, maxiter=restarts, tol=1e-14 if count == 1 else 1e-10)
+        tolerance = 1e-14 if count == 1 else 1e-10
+        return eigs(operator, count, v0=guess, ncv=basis, maxiter=restarts, tol=tolerance)
 
     def long_run(self, guess: np.ndarray) -> tuple[np.ndarray, float]:
         """The stationary masses given survival, and the share that is lost in a step.
