@@ -169,8 +169,25 @@ def test_wells_that_never_meet_are_refused(algorithm):
 
 
 def test_detail_finer_than_the_mesh_shows_in_the_error(target, algorithm):
-    setting = target("gaussian_l1"), algorithm("skrock"), 0.05, [math.inf]
-    assert_holds(general(*setting)[0], lb.exact_laws(*setting)[0], ["w2", "tv"], -1)
+    setting = target("gaussian_l1"), algorithm("skrock"), 0.05, [2, math.inf], 0.5
+    (early, late), truths = general(*setting), lb.exact_laws(*setting)
+    assert_holds(early, truths[0], ["w2", "tv", "kl"], 1)
+    assert_holds(late, truths[1], ["w2", "tv", "kl"], -2)
+
+
+@pytest.mark.parametrize(("h", "start"), [(0.2, 0.0), (0.05, 0.5), (0.5, 2.0)])
+def test_a_jump_of_the_density_shows_in_the_error(target, h, start):
+    """One step of uniform noise from a point gives a uniform law."""
+    uniform = lb.load_algorithm("ula", step="x = x - h * grad(x) + sqrt(6 * h) * (2 * uniform(dim) - 1)")
+    width = 2 * math.sqrt(6 * h)
+    ratio = width * stats.norm.pdf((1 - h) * start + width * ((np.arange(10**5) + 0.5) / 10**5 - 0.5))
+    truths = {"tv": np.maximum(1 - ratio, 0), "kl": -np.log(ratio), "chi_squared": 1 / ratio - 1}
+    law = lb.exact_law(target("gaussian"), uniform, h, 1, start)
+    for name, terms in truths.items():
+        low, high = law.interval(name)
+        assert 0.7 * terms.mean() < low <= terms.mean() <= high, name
+    assert law.error("tv") < 0.02
+    assert law.interval("fisher")[1] == math.inf
 
 
 def test_an_allowance_refuses_before_any_work(target, algorithm):

@@ -11,7 +11,7 @@ from langevin_bench.laws.collocation.operator import Mesh
 from langevin_bench.laws.collocation.region import Region
 from langevin_bench.laws.collocation.solver import Solver
 from langevin_bench.laws.law import Law, NoExactLaw, Solution
-from langevin_bench.laws.marginal import Marginal
+from langevin_bench.laws.marginal import Detail, Marginal
 from langevin_bench.laws.plane import Plane
 from langevin_bench.laws.plane_density import PlaneDensity, plane_target
 from langevin_bench.laws.routes import LawRequest, Line, assemble, chain_laws, target_marginal
@@ -92,10 +92,17 @@ def _marginals(solver: Solver, k: float, mesh: Mesh, masses: np.ndarray) -> list
     margins = mesh.margins(masses)[: solver.block.shape.width]
     laws = [axis.marginal(margin) for axis, margin in zip(mesh.axes, margins, strict=False)]
     for axis, law in enumerate(laws):
+        law.find_detail = functools.partial(_detail, solver, mesh, axis, margins[axis])
         law.deepest, law.rounding = solver.deepest, solver.rounding(mesh)
         if not solver.block.period:
             law.find_tails = functools.partial(solver.far.tails, law, axis, k, solver.start_covariance)
     return laws
+
+
+def _detail(solver: Solver, mesh: Mesh, axis: int, masses: np.ndarray) -> Detail | None:
+    """Beside a break, or in a jagged density, the local fits may erase true detail along with the ripples."""
+    line, jagged = mesh.axes[axis], solver.is_jagged(mesh, axis)
+    return Detail(line.on_panels(masses, fitted=False), jagged) if jagged or len(line.breaks) else None
 
 
 def _on_the_plane(request: LawRequest) -> list[Law]:

@@ -22,6 +22,11 @@ SAFETY = 2
 """How many times the change between resolutions is taken as the error."""
 
 
+def resolution_error(values: Sequence[float]) -> float:
+    """The error of the first value, from the same quantity at each resolution, with the finest first."""
+    return SAFETY * max((abs(value - values[0]) for value in values if value != values[0]), default=0.0)
+
+
 class NoExactLaw(UnsupportedError):
     """The law, or this quantity of it, cannot be computed without sampling. The message says why."""
 
@@ -235,10 +240,10 @@ class Law:
             found = self._at_each_resolution(quantity, order)
             best, inexact = found[0], next((each.inexact for each in found if each.inexact), None)
             high = math.inf if inexact and any(math.isinf(each.high) for each in found) else best.high
-            ends = [(best.low, each.low) for each in found]
-            ends += [(high, each.high) for each in found if math.isfinite(high)]
-            change = max((abs(a - b) for a, b in ends if a != b), default=0.0)
-            error = SAFETY * change + (best.rounding if math.isfinite(best.low) else 0.0)
+            error = resolution_error([each.low for each in found])
+            if math.isfinite(high):
+                error = max(error, resolution_error([each.high for each in found]))
+            error += best.rounding if math.isfinite(best.low) else 0.0
             self._known[quantity, order] = Bounds(float(best.low), float(high), float(error), inexact)
         return self._known[quantity, order]
 

@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.polynomial import Legendre, Polynomial, legendre
@@ -57,6 +58,17 @@ def subdivide(edges: np.ndarray, parts: np.ndarray | int) -> np.ndarray:
     return np.interp(np.arange(places[-1] + 1), places, edges)
 
 
+class Detail(NamedTuple):
+    """A law's `masses` before they were smoothed. Some of their detail is numerical.
+
+    If the law is `jagged`, its true detail may be finer than any mesh, and these show only how much mass is
+    in it.
+    """
+
+    masses: np.ndarray
+    jagged: bool
+
+
 class Marginal:
     """The law with `masses` at the nodes of `grid`, and `atoms` by position. It is normalised here.
 
@@ -67,8 +79,6 @@ class Marginal:
     """The share of its peak down to which the density keeps its digits."""
     rounding = 1e-11
     """The relative error that no change of resolution shows."""
-    unsmoothed: "Marginal | None" = None
-    """The same law with all its fine detail, some of which may be numerical."""
 
     def __init__(
         self,
@@ -78,6 +88,7 @@ class Marginal:
         find_tails: Callable[[], Tails | None] = lambda: None,
     ) -> None:
         self.find_tails = find_tails
+        self.find_detail: Callable[[], Detail | None] = lambda: None
         total = masses.sum() + sum((atoms or {}).values())
         self.grid, self.masses = grid, masses / total
         self.atoms = {float(place): float(mass / total) for place, mass in sorted((atoms or {}).items())}

@@ -11,7 +11,7 @@ import numpy as np
 from langevin_bench.core.numerics import dense
 from langevin_bench.laws.gaussian import Normal
 from langevin_bench.laws.law import Bounds, Law, NoExactLaw, Solution
-from langevin_bench.laws.marginal import Grid, Marginal, subdivide
+from langevin_bench.laws.marginal import Detail, Grid, Marginal, subdivide
 from langevin_bench.laws.plane import Plane
 from langevin_bench.laws.rotation import Rotated
 from langevin_bench.laws.solutions import MarginalPair, Product, Radial
@@ -65,9 +65,13 @@ def _mixed_pair(pairs: Sequence[MarginalPair], weights: np.ndarray) -> MarginalP
         first, last = laws[0].tails, laws[-1].tails
         return first and last and replace(last, log_density=np.maximum(first.log_density, last.log_density))
 
+    def detail() -> Detail | None:
+        found = [each for law in laws if (each := law.find_detail())]
+        return found[0]._replace(masses=weights @ [each.masses for each in found]) if found else None
+
     masses = weights @ np.array([law.masses for law in laws])
     mean = Marginal(laws[0].grid, masses, atoms, tails)
-    mean.deepest, mean.rounding = laws[0].deepest, laws[0].rounding
+    mean.deepest, mean.rounding, mean.find_detail = laws[0].deepest, laws[0].rounding, detail
     return pairs[0]._replace(law=mean)
 
 

@@ -28,10 +28,33 @@ class MarginalPair(NamedTuple):
         if self.law is self.other:
             return Bounds.exactly(0.0)
         found = self._distance(name, order)
-        if self.fine and name[0] != "w" and math.isfinite(found.low) and (rough := self.law.unsmoothed):
-            gap = abs(self._replace(law=rough)._distance(name, order).low - found.low)
-            return found._replace(rounding=found.rounding + SAFETY * gap)
-        return found
+        if not (self.fine and name[0] != "w" and math.isfinite(found.low)):
+            return found
+        if (detail := self.law.find_detail()) is None:
+            return found
+        rough = Marginal(self.law.grid, detail.masses, self.law.atoms, self.law.find_tails)
+        rough.deepest = self.law.deepest
+        gap = abs(self._replace(law=rough)._distance(name, order).low - found.low)
+        if detail.jagged and name == "fisher":
+            found = found._replace(high=math.inf, inexact="the density may jump between the nodes of a grid")
+        elif detail.jagged:
+            gap += self._at_stake(name, order, rough, found.low)
+        return found._replace(rounding=found.rounding + SAFETY * gap)
+
+    @np.errstate(all="ignore")
+    def _at_stake(self, name: str, order: float, rough: Marginal, value: float) -> float:
+        """The mass that smoothing moved, times the most that a unit of mass there adds to the distance."""
+        moved, grid = np.abs(rough.masses - self.law.masses), self.law.grid
+        if name == "tv":
+            return float(moved.sum())
+        densities = np.maximum(np.abs(rough.masses), np.abs(self.law.masses)) / grid.weights
+        logs = np.log(densities) - self.other.log_pdf(grid.nodes)
+        if name == "renyi":
+            slopes = order / abs(order - 1) * np.exp((order - 1) * (logs - value))
+        else:
+            slopes = 1 + np.abs(logs)
+        held = (densities > self.law.deepest * densities.max()) & np.isfinite(logs)
+        return float(moved[held] @ slopes[held])
 
     def _distance(self, name: str, order: float) -> Bounds:
         if name == "renyi":

@@ -20,6 +20,7 @@ from langevin_bench.config.plugins import load_plugin
 from langevin_bench.core.errors import InputError, suggestion
 from langevin_bench.core.estimate import Estimate
 from langevin_bench.laws import Law
+from langevin_bench.laws.law import resolution_error
 from langevin_bench.quantities.chain_law import shared_laws, start_of
 from langevin_bench.quantities.measurement import Measurement
 from langevin_bench.quantities.quantity import At, Case, Quantity, Reading
@@ -84,8 +85,8 @@ def _of_law(call: Callable[..., Estimate], law: Law, case: Case) -> Measurement:
     best = call(law=law)
     others = [call(law=replace(law, solutions=[solution])).value for solution in law.solutions[1:]]
     if math.isfinite(best.value):
-        change = max((abs(other - best.value) for other in others), default=0.0)
-        best = replace(best, error=best.error + 2 * change + law.solutions[0].rounding * abs(best.value))
+        error = resolution_error([best.value, *others]) + law.solutions[0].rounding * abs(best.value)
+        best = replace(best, error=best.error + error)
     method = f"{_METHOD}, of the {law.method}"
     if not law.conditional:
         return Measurement.of(best, method)

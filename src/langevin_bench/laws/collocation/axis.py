@@ -222,6 +222,10 @@ class Axis:
         values[self._plain] -= removed
         return values + spread.T @ (self._lengths[self._plain] * removed.T).T
 
+    def on_panels(self, masses: np.ndarray, fitted: bool = True) -> np.ndarray:
+        """The masses that the density gives the nodes of `grid`."""
+        return np.asarray(self.grid.weights * (self.on_grid @ self.density(masses, fitted)))
+
     def marginal(self, masses: np.ndarray) -> Marginal:
         atoms = {x: mass for x, mass in zip(self.atoms, masses[self.atom_nodes], strict=True) if mass > 0}
         return _OnAxis(self, masses, atoms)
@@ -234,7 +238,7 @@ class Axis:
 
     def ripple(self, masses: np.ndarray) -> float:
         """The most by which the mass up to a node differs from the density's."""
-        smooth = (self.grid.weights * (self.on_grid @ self.density(masses))) @ self.on_grid
+        smooth = self.on_panels(masses) @ self.on_grid
         return float(np.abs(np.cumsum((masses - smooth)[self._plain])).max())
 
 
@@ -242,17 +246,8 @@ class _OnAxis(Marginal):
     """Its moments come from the masses themselves, which are more accurate than the density."""
 
     def __init__(self, axis: Axis, masses: np.ndarray, atoms: dict[float, float]) -> None:
-        super().__init__(axis.grid, axis.grid.weights * (axis.on_grid @ axis.density(masses)), atoms)
+        super().__init__(axis.grid, axis.on_panels(masses), atoms)
         self._axis, self._masses = axis, masses / masses.sum()
-
-    @functools.cached_property
-    def unsmoothed(self) -> Marginal | None:  # type: ignore[override]
-        """Beside a break, the local fits may erase true detail along with the ripples."""
-        axis = self._axis
-        values = axis.on_grid @ axis.density(self._masses, fitted=False)
-        law = Marginal(axis.grid, axis.grid.weights * values, self.atoms, self.find_tails)
-        law.deepest = self.deepest
-        return law if len(axis.breaks) else None
 
     def moment(self, order: int) -> float:
         return float(self._masses @ self._axis.nodes**order)

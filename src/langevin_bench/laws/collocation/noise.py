@@ -106,6 +106,26 @@ class Probes(NamedTuple):
     is_normal: np.ndarray
 
 
+def is_blurred(step: Map, probes: Probes, axis: int) -> bool:
+    """Whether, given the other draws, this number lands at a normal place. Its density is then smooth.
+
+    So it is taken to be if no draw reaches it, as it then follows a number that one does reach.
+    """
+    first, second = probes.noises
+
+    def moves(draw: int) -> np.ndarray:
+        """Over each half of the way between the draw's two values."""
+        held = np.arange(first.shape[1]) == draw
+        noises = (np.where(held, value, first) for value in (first, (first + second) / 2, second))
+        return np.diff([step(probes.states, noise).states[:, axis] for noise in noises], axis=0)
+
+    with np.errstate(invalid="ignore"):
+        halves = np.nan_to_num([moves(draw) for draw in range(first.shape[1])], posinf=0, neginf=0)
+    sizes = np.abs(halves).max(axis=(1, 2))
+    is_affine = np.abs(halves[:, 0] - halves[:, 1]).max(axis=1) < 1e-9 * sizes
+    return bool((is_affine & probes.is_normal).any() or not sizes.any())
+
+
 def _holding(
     step: Map, draw: int | list[int], value: float, states: np.ndarray, noise: np.ndarray
 ) -> Landing:
@@ -263,8 +283,8 @@ def quadrature(
         for draw in draws.turning:
             either = functools.partial(_either_way, step, draws.choices)
             points = _split_rule(either, some, points, draw, bool(draws.is_normal[draw]), counts[draw], order)
-        for draw in (*draws.smooth, *draws.turning):  # A draw of 0 would make an atom of a fixed point.
-            points.noise[points.noise[:, draw] == 0, draw] = 1e-12
+        for draw in (*draws.smooth, *draws.turning):  # A median draw would make an atom of a fixed point.
+            points.noise[np.abs(points.noise[:, draw] - quiet[0, draw]) < 1e-14, draw] += 1e-12
         for draw in draws.choices:
             points = _choice_rule(step, some, points.take(np.flatnonzero(points.weight > 1e-13)), draw)
         yield slice(first, first + run), points.take(np.flatnonzero(points.weight > 1e-16))

@@ -12,7 +12,7 @@ from langevin_bench.laws import markov
 from langevin_bench.laws.collocation.axis import STENCIL, Axis, Spacing
 from langevin_bench.laws.collocation.block import Block
 from langevin_bench.laws.collocation.far_field import FarTails
-from langevin_bench.laws.collocation.noise import DrawUses, Probes
+from langevin_bench.laws.collocation.noise import DrawUses, Probes, is_blurred
 from langevin_bench.laws.collocation.operator import Mesh, MeshOperator
 from langevin_bench.laws.collocation.region import CHAINS, Region
 from langevin_bench.laws.law import NoExactLaw, UnstableStep
@@ -116,6 +116,14 @@ class Solver:
     def rounding(self, mesh: Mesh) -> float:
         """The relative error that no change of mesh shows. Splits are found to about 8 digits."""
         return max(self._effort.rounding, 1e-8 * any(len(axis.breaks) for axis in mesh.axes))
+
+    def is_jagged(self, mesh: Mesh, axis: int) -> bool:
+        """Whether the density may jump or spike between nodes: at the end of a uniform's range, or where a
+        kink bends the noise."""
+        if is_blurred(self.block.step, self._probes, axis):
+            return False
+        turning = DrawUses.of(self.block.step, *self._probes).turning
+        return bool(len(mesh.axes[axis].breaks) or not self.block.is_normal[turning].all())
 
     @property
     def transient(self) -> bool:
