@@ -8,7 +8,7 @@ import numpy as np
 from langevin_bench.core.estimate import Estimate
 from langevin_bench.core.numerics import dense
 from langevin_bench.laws.any_step import solver_of
-from langevin_bench.laws.law import SAFETY, NoExactLaw
+from langevin_bench.laws.law import NoExactLaw, resolution_error
 from langevin_bench.laws.marginal import Grid, Marginal, subdivide
 from langevin_bench.laws.overlap import shortfall
 from langevin_bench.laws.probes import step_maps
@@ -50,7 +50,7 @@ def acceptance_rates(request: LawRequest) -> list[tuple[Estimate, str]]:
 
 def _estimate(rates: list[float]) -> Estimate:
     """From each resolution, with the finest first."""
-    return Estimate(rates[0], SAFETY * max(abs(other - rates[0]) for other in rates) + 1e-7 * rates[0])
+    return Estimate(rates[0], resolution_error(rates) + 1e-7 * rates[0])
 
 
 def _accepted(law: Marginal, operator: Operator) -> float:
@@ -87,8 +87,8 @@ def _on_a_product(request: LawRequest) -> Estimate | None:
             transform *= np.fft.rfft(binned).real ** count
         return float(np.fft.irfft(transform) @ np.exp(-np.abs(np.fft.fftfreq(bins) * bins * width) / 2))
 
-    best, *others = (rate(*sizes) for sizes in ((12, _BINS), (9, _BINS // 2), (7, _BINS // 2)))
-    return Estimate(max(best, 0.0), SAFETY * max(abs(other - best) for other in others) + 1e-10 * form.dim)
+    rates = [rate(*sizes) for sizes in ((12, _BINS), (9, _BINS // 2), (7, _BINS // 2))]
+    return Estimate(max(rates[0], 0.0), resolution_error(rates) + 1e-10 * form.dim)
 
 
 def _log_ratios(line: Line, order: int) -> tuple[np.ndarray, np.ndarray]:

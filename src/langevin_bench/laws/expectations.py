@@ -22,7 +22,7 @@ from scipy.special import betaln, xlogy
 from langevin_bench.core.estimate import Estimate
 from langevin_bench.laws.gaussian import Normal
 from langevin_bench.laws.integrals import STANDARD_NORMAL, Density
-from langevin_bench.laws.law import SAFETY, Law, NoExactLaw, Solution
+from langevin_bench.laws.law import SAFETY, Law, NoExactLaw, Solution, resolution_error
 from langevin_bench.laws.mixture import Mixture
 from langevin_bench.laws.observable import Observable
 from langevin_bench.laws.plane import Plane
@@ -45,8 +45,8 @@ def mean_of(law: Law, observable: Observable) -> Estimate:
     best, *others = (_mean(solution, observable) for solution in law.solutions)
     if not math.isfinite(best.value):
         return Estimate(best.value)
-    change = max((abs(other.value - best.value) for other in others), default=0.0)
-    error = SAFETY * change + best.error + law.solutions[0].rounding * abs(best.value)
+    error = resolution_error([each.value for each in (best, *others)])
+    error += best.error + law.solutions[0].rounding * abs(best.value)
     return Estimate(best.value, math.inf if math.isnan(error) else error)
 
 

@@ -24,7 +24,7 @@ SAFETY = 2
 
 def resolution_error(values: Sequence[float]) -> float:
     """The error of the first value, from the same quantity at each resolution, with the finest first."""
-    return SAFETY * max((abs(value - values[0]) for value in values if value != values[0]), default=0.0)
+    return SAFETY * float(np.max([abs(each - values[0]) for each in values if each != values[0]], initial=0))
 
 
 class NoExactLaw(UnsupportedError):

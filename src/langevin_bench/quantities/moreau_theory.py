@@ -1,5 +1,6 @@
 """The quantities in the theory of MYULA: the active trace, the smoothing bias, Phi_k and the cost."""
 
+import functools
 import json
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -51,6 +52,22 @@ def smoothing_bias(case: Case, points: Sequence[At]) -> Iterator[Reading]:
     for at in points:
         law = target_law(shared_smoothed(case.target, at["smoothing"]), against=case.target)
         yield {name: read_law(law, name.removeprefix("smoothing_"), case) for name in case.wanted}
+
+
+def smoothing_bias_bound(case: Case, points: Sequence[At]) -> Iterator[Reading]:
+    for at in points:
+        yield {"smoothing_bias_bound": proximal.smoothing_bias_bound(case.target, at["smoothing"])}
+
+
+def myula_floor(case: Case, points: Sequence[At]) -> Iterator[Reading]:
+    for at in points:
+        floor = functools.partial(proximal.myula_floor, case.target, at["smoothing"], at["h"])
+        least, found = floor(0.0), _mean(case, proximal.active_trace, at["smoothing"], at["h"])
+        if trace := found.low:
+            slope = floor(1.0) - least
+            mean = Estimate(floor(trace.value), slope * trace.error, slope * trace.stderr)
+            found = Measurement.of(mean, found.method)
+        yield {"myula_floor": found}
 
 
 def discretisation_w2(case: Case, points: Sequence[At]) -> Iterator[Reading]:
@@ -194,6 +211,21 @@ QUANTITIES = [
     ),
     *_under_smoothing(_CURVATURES, curvature, _DRAWS),
     *_under_smoothing(_BIASES, smoothing_bias, {}),
+    Quantity(
+        "smoothing_bias_bound",
+        "G^2 smoothing / (4 sqrt(m)), which bounds smoothing_w2",
+        smoothing_bias_bound,
+        {"smoothing": _SMOOTHINGS},
+        configs=(),
+    ),
+    Quantity(
+        "myula_floor",
+        "The bound on MYULA's phi in the long run, with the measured b_ref",
+        myula_floor,
+        {"smoothing": _SMOOTHINGS, "h": None},
+        settings=_DRAWS,
+        configs=(),
+    ),
     Quantity(
         "phi",
         "W2^2 + 2 h KL from the law at step k to pi_lam",

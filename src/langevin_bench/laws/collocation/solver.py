@@ -120,7 +120,7 @@ class Solver:
     def is_jagged(self, mesh: Mesh, axis: int) -> bool:
         """Whether the density may jump or spike between nodes: at the end of a uniform's range, or where a
         kink bends the noise."""
-        if is_blurred(self.block.step, self._probes, axis):
+        if self.block.kernel.scheme.has_gaussian_draw or is_blurred(self.block.step, self._probes, axis):
             return False
         turning = DrawUses.of(self.block.step, *self._probes).turning
         return bool(len(mesh.axes[axis].breaks) or not self.block.is_normal[turning].all())
