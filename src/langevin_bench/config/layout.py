@@ -1,4 +1,4 @@
-"""Where configs lie in a folder. One that is nearly in place is refused, as it would otherwise go unused.
+"""Where configs lie in a folder. A misplaced one is refused, as it would otherwise be ignored in silence.
 
 That covers a folder named `algorithms`, a file at the top level or in a subfolder, and the ending `.yml`.
 Hidden files, editors' backups and folders whose name starts with `_` are not read.

@@ -1,4 +1,4 @@
-"""An output folder, in which only files that we wrote are ever replaced, and those all together.
+"""An output folder. A command replaces all its earlier files there or none, and never a user's file.
 
 A command stops if one of its names is taken by a file that it did not write, or that was edited since. It
 first writes the new files in `.langevin-bench/`, so it needs room for both sets, and then exchanges them.

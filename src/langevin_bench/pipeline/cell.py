@@ -1,4 +1,4 @@
-"""The unit of work and of caching: one measurement, usually of one algorithm on one target.
+"""A cell is the unit of work and of caching: one measurement, usually of one algorithm on one target.
 
 A cell's key covers its resolved configs and settings, the content of its data files, what a user's Python
 computes, the modules of this package that the measurement imports, the versions of the numerical libraries,
