@@ -1,4 +1,4 @@
-"""An initial distribution fitted to the modes and tails, where a pilot run from N(0, I) falls short of them.
+"""If a pilot run from N(0, I) misses modes or tails, a new start is fitted to them.
 
 Only pilots decide, so the estimate of Z stays unbiased.
 

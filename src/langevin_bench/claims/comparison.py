@@ -1,4 +1,4 @@
-"""How the interval at one point is compared with a bound.
+"""At each point, the measured interval is compared with the bound.
 
 Two computed numbers count as equal if their intervals overlap, and span no more than 1e-9 plus 1e-6 of their
 size. Unless the bound is 0, the span must also be under 1% of it. Sampled numbers never count as equal. A

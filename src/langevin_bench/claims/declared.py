@@ -1,4 +1,4 @@
-"""Testing a target's declared constants, so that a wrong one is not blamed on a theorem.
+"""A target's declared constants are tested, so that a wrong one is not blamed on a theorem.
 
 Each constant that a claim reads is searched for a point at which it is false, in up to 2,000 dimensions. If
 one is found, the target is left out, and the report gives the constant and the point. `smoothness`,

@@ -1,4 +1,4 @@
-"""A target's reference, sized to be quick, with the tests of draws against it and their distances.
+"""The reference for a diagnosis is sized to be quick.
 
 An exact reference has 2^19 / dim draws, but 8,192 to 65,536; above 1,024 dimensions it has 2^23 / dim, and at
 least 512. Markov chains give 8,192. NUTS, and Gibbs above 64 dimensions, give only 1,536 for `anneal` and for

@@ -1,4 +1,4 @@
-"""Whether draws have the law of a reference, at a known rate of false alarms.
+"""Draws are tested against a reference, at a known rate of false alarms.
 
 Each value is replaced by 14 bounded scores of its rank among the reference's values:
 

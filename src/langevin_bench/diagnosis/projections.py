@@ -1,4 +1,4 @@
-"""The functions of a point along which draws are compared with a reference.
+"""The tests look at each coordinate of a draw, and at a few other functions of it.
 
 Coordinates miss an error across a narrow valley, so the principal axes are among them. Those cannot be
 estimated in high dimension, where U and its slopes along the stiffest directions still serve.

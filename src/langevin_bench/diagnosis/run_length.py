@@ -1,4 +1,4 @@
-"""How long a run is, and which draws it keeps, where the user has not said.
+"""Unless you set them, the length of a run and the draws that it keeps are chosen as follows.
 
 The chains make 1,333 steps. They are then extended until every coordinate has an R-hat under 1.01 and an ESS
 of 10,000, and stop at once if one diverges or sticks. An extension at least doubles the steps after the

@@ -1,4 +1,4 @@
-"""Whether a step has the density that its ratio takes for granted.
+"""A Metropolis ratio is right only if the step has the density that the ratio assumes.
 
 Exact laws, verdicts and annealing weights all rest on that ratio, so a wrong one is refused before any work.
 

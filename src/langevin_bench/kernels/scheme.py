@@ -1,4 +1,4 @@
-"""The options of an algorithm, and which of them go together.
+"""Not all options of an algorithm go together.
 
 These combinations are refused with the reason, and a study skips them:
 

@@ -1,4 +1,4 @@
-"""The mean of a formula under a law, by the first method that the forms of both allow.
+"""The mean of a formula under a law is found by the first of these methods that fits.
 
 - A polynomial of degree 2, or of degree 3 under a Gaussian law, has a closed form.
 - A sum of functions of single coordinates takes quadrature over the marginals, and a function of the norm

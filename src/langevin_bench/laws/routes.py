@@ -1,4 +1,4 @@
-"""The ways to an exact law. Each needs some structure in the target and in the step.
+"""Each method for an exact law needs some structure in the target and in the step.
 
 There is no exact law for:
 

@@ -1,4 +1,4 @@
-"""The laws of a chain on a line, from its transfer operator on grids of two or three resolutions.
+"""A Gaussian step on a line gets its law from a transition matrix, on grids of two or three resolutions.
 
 The line, or the radius, is cut into panels a few noise widths long, with Gauss-Legendre nodes. Kinks and
 jumps of the step are found by repeated splitting, and become panel edges. The grid widens until under 1e-13

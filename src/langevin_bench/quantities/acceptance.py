@@ -1,4 +1,4 @@
-"""The probability that Metropolis accepts the proposal that follows step k.
+"""`acceptance_rate` is the probability that Metropolis accepts the proposal that follows step k.
 
 It is exact on a line, a circle or a radial target at any k. At k = inf it is also exact for a linear proposal
 on any Gaussian, and a coordinatewise one on a separable target. HMC is sampled.

@@ -1,4 +1,4 @@
-"""The mean squared error of a formula's average along one chain.
+"""`mse_of` is the mean squared error of a formula's average along one chain.
 
 It is exact for a polynomial of degree 2 under a linear step on a Gaussian, and on a grid for a sum over
 coordinates or a function of the radius, for up to 200,000 steps. Schedules, and Leimkuhler-Matthews off a

@@ -1,4 +1,4 @@
-"""How fast a chain mixes: the spectrum of its step, and the first step at which it is near the target.
+"""`spectral_gap` and `mixing_time` measure how fast a chain mixes.
 
 The spectral gap is exact for a linear step on a Gaussian and for any chain on a grid, except under Metropolis
 above one dimension. It is 0 if no proposal is accepted far out, or if the stationary law has polynomial

@@ -1,4 +1,4 @@
-"""Exact moments of the annealing weights, and the bounds on them.
+"""The moments of the annealing weights, and the bounds on them, are computed without sampling.
 
 Exact moments need one dimension, or a Gaussian with independent coordinates under ULA or an ideal kernel. The
 bounds need one dimension. An adaptive schedule comes from a pilot run of MALA, whatever the kernel. `start`

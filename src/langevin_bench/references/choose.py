@@ -1,4 +1,4 @@
-"""The most exact method that a target allows.
+"""A reference is made by the most exact method that the target allows.
 
 The first of these that fits is used:
 

@@ -1,4 +1,4 @@
-"""From a table of numbers to a likelihood, and from its coefficients back to the table's own scale.
+"""A model of data turns a table into a likelihood, and its coefficients back into the table's units.
 
 With z the linear predictor and r the residual, the negative log-likelihood of a row is r^2 / (2 noise^2) for
 `gaussian`, log(1 + exp(z)) - y z for `logistic`, and r (quantile - [r < 0]) / noise for `quantile`.

@@ -1,4 +1,4 @@
-"""The search for the modes of a target, which references, annealing and claims share.
+"""References, annealing and claims share one search for the modes of a target.
 
 1. L-BFGS descends from 24 starts of size 1 to 1,000, and from every landmark: a place where the program of U
 may hide a feature. A target that is declared convex gets one descent.

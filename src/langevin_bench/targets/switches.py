@@ -1,4 +1,4 @@
-"""Reading the program of U for places where a mode could hide.
+"""The program of U is read for places where a mode could hide.
 
 A far mode or a narrow bump leaves no trace in floating point outside a small region, so random probes miss
 it. Sums, products, roots, logs and waves cannot hide one. An operation that saturates can: an exponential, a

@@ -1,4 +1,4 @@
-"""What a search can conclude from the points that it saw.
+"""A search concludes no more than the points that it saw can support.
 
 Points with no exact law within the allowance, known only between bounds, or lost in rounding or noise are
 counted in the report, and alone do not change a verdict. These make it `unresolved`:

@@ -1,4 +1,4 @@
-"""The search itself: draw trials, refine the tightest, follow them past the edges, and simplify.
+"""The search draws trials, refines the tightest, follows them past the ranges, and simplifies them.
 
 A stationary slack under 3 earns three times the trials, and one under 1.3 six times. A coordinate at the end
 of its range is followed past it while the slack falls and a law is in reach: the curvature to 1e-9 and 1e9, a

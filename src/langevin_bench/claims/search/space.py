@@ -1,4 +1,4 @@
-"""What the search for a counter-example varies, and over which range.
+"""The search for a counter-example varies all that the claim leaves out.
 
 Where the law has a closed form, the ranges are wider than where it needs a grid.
 
