@@ -3,6 +3,7 @@
 import ast
 import contextlib
 import functools
+import itertools
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
@@ -14,7 +15,8 @@ Places = Mapping[str, Path]
 
 def module_closure(modules: Iterable[str], places: Places) -> list[Path]:
     """The files of these modules, and of all that they import, directly or not."""
-    return file_closure([file for module in modules for file in _module_files(module, places)], places)
+    names = (name for module in modules for name in _with_packages(module))
+    return file_closure([file for name in names for file in _own_files(name, places)], places)
 
 
 def file_closure(files: Iterable[Path], places: Places) -> list[Path]:
@@ -23,22 +25,26 @@ def file_closure(files: Iterable[Path], places: Places) -> list[Path]:
     asked: set[tuple[Path | None, str]] = set()
     for file in reached:
         for level, module in _imports(file.read_bytes()):
-            if (request := (package := file.parents[level - 1] if level else None, module)) in asked:
-                continue
-            asked.add(request)
-            top = module.partition(".")[0]
-            for found in _module_files(module, {top: package / top} if package else places):
-                if found not in seen:
-                    seen.add(found)
-                    reached.append(found)
+            package, top = file.parents[level - 1] if level else None, module.partition(".")[0]
+            # A package is looked for once, and not again for each name that is imported from it.
+            for name in (name for name in _with_packages(module) if (package, name) not in asked):
+                asked.add((package, name))
+                for found in _own_files(name, {top: package / top} if package else places):
+                    if found not in seen:
+                        seen.add(found)
+                        reached.append(found)
     return reached
 
 
-def _module_files(module: str, places: Places) -> Iterator[Path]:
-    """The files that run when `module` is imported: those of its packages, and its own."""
+def _with_packages(module: str) -> Iterator[str]:
+    """What runs when `module` is imported: its packages, and itself."""
+    return itertools.accumulate(module.split("."), "{}.{}".format)
+
+
+def _own_files(module: str, places: Places) -> Iterator[Path]:
     top, *parts = module.split(".")
-    for depth in range(len(parts) + 1) if top in places else ():
-        stem = places[top].joinpath(*parts[:depth])
+    if top in places:
+        stem = places[top].joinpath(*parts)
         yield from filter(Path.is_file, (stem / "__init__.py", stem.with_name(f"{stem.name}.py")))
 
 

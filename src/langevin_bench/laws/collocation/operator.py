@@ -164,16 +164,11 @@ class MeshOperator:
         return functools.reduce(add, (functools.reduce(matmul, term) for term in self._terms))
 
     def _leading(self, count: int, guess: np.ndarray, seconds: float) -> tuple[np.ndarray, np.ndarray]:
-        """The largest eigenvalues of a power of the step, by Arnoldi's method, and their left vectors."""
-
-        def power(masses: np.ndarray) -> np.ndarray:
-            return self.forward(self.forward(self.forward(masses)))
-
+        """The largest eigenvalues of the step, by Arnoldi's method, and their left vectors."""
         # A restart throws away much of what was learnt of crowded eigenvalues, so they get a long basis.
-        basis = 40 if count == 1 else 60
-        restarts = math.ceil(min(seconds, allowance().seconds) / (1.5 * basis * self._step_cost))
-        operator = LinearOperator((self.size, self.size), power, dtype=float)
-        tolerance = 1e-14 if count == 1 else 1e-10
+        basis, tolerance = (40, 3e-15) if count == 1 else (100, 3e-11)
+        restarts = math.ceil(min(seconds, allowance().seconds) / (basis / 2 * self._step_cost))
+        operator = LinearOperator((self.size, self.size), self.forward, dtype=float)
         return eigs(operator, count, v0=guess, ncv=basis, maxiter=restarts, tol=tolerance)
 
     def long_run(self, guess: np.ndarray) -> tuple[np.ndarray, float]:
@@ -234,7 +229,7 @@ class MeshOperator:
         else:
             try:
                 guess = np.random.default_rng(0).random(self.size)
-                moduli = np.abs(self._leading(4, guess, _MOST_SECONDS)[0]) ** (1 / 3)
+                moduli = np.abs(self._leading(4, guess, _MOST_SECONDS)[0])
             except ArpackError:
                 raise NoExactLaw(
                     "The chain's eigenvalues are too crowded to give a contraction rate."
