@@ -13,6 +13,7 @@ studies:  # any of the files in conf/study/
   - moreau
   - active_trace
   - sparse
+  - imaging
   - leaderboard
   - ess_bounds
   - annealing

@@ -30,7 +30,8 @@ def test_every_composite_target_is_a_case():
     composite = {
         name for name in available("target", None) if compose("target", name, {}, None).values.get("penalty")
     }
-    assert composite - {"regression"} == CASES.keys()
+    # An image's prox is inexact, and has a harder test of its own.
+    assert composite - {"regression", "deblurring"} == CASES.keys()
 
 
 @pytest.mark.parametrize("name", CASES)

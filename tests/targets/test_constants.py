@@ -5,6 +5,7 @@ from langevin_bench.config.compose import available
 from langevin_bench.targets.constants import check_constants
 
 SMALLER = {
+    "deblurring": {"side": 3},
     "ginzburg_landau": {"side": 2},
     "sparse_regression": {"dim": 20, "rows": 8},
     "many_well": {"dim": 4},

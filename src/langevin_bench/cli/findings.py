@@ -15,12 +15,14 @@ from langevin_bench.cli.terminal import print_table
 from langevin_bench.config.compose import Config, validate
 from langevin_bench.config.target_schema import TargetSchema
 from langevin_bench.core.errors import InputError, suggestion
+from langevin_bench.core.progress import progress_bar
 from langevin_bench.io.folder import OutputFolder
 
 if TYPE_CHECKING:
     from langevin_bench.diagnosis.assessment import Assessment
     from langevin_bench.diagnosis.comparison import ReferenceComparison
     from langevin_bench.pipeline.cell import Tables
+    from langevin_bench.targets import Target
 
 _DIGITS = 10
 _FIGURES = ("marginals", "traces", "autocorrelation", "intervals", "checkpoints")
@@ -123,25 +125,35 @@ class Findings:
     def record(
         self, comparison: "ReferenceComparison", headline: str, details: Iterable[str], tables: "Tables"
     ) -> None:
-        target = comparison.target
+        self.remark(comparison.target, headline, details, tables, comparison.statement)
+
+    def remark(
+        self, target: "Target", headline: str, details: Iterable[str], tables: "Tables", statement: str = ""
+    ) -> None:
         lines = self.remarks.setdefault(
             target.name, [_wrapped(line, "") for line in (f"{target.label}:", *target.notes)]
         )
-        if (statement := _wrapped(comparison.statement, "")) not in lines:
+        if (statement := _wrapped(statement, "")) and statement not in lines:
             lines.append(statement)
         lines += ["", headline, *(_wrapped(line, "  - ") for line in details)]
         self.tables.append(tables)
 
     def publish(
-        self, configs: Sequence[Config], settings: Mapping[str, Any], more: Mapping[str, bytes] | None = None
+        self,
+        configs: Sequence[Config],
+        settings: Mapping[str, Any],
+        more: Mapping[str, bytes] | None = None,
+        progress: bool = False,
     ) -> None:
         from langevin_bench.pipeline.cell import join
         from langevin_bench.pipeline.reports import Report, resolved_config
 
         tables, command, kind = join(self.tables), self.command, self.layout.kind
         report = Report(command, kind, _DIGITS)
-        files = report.table_files(tables, {})
-        files |= self.drawers.figure_files(report, files)
+        with progress_bar("Drawing", 2, progress) as advance:
+            files = report.table_files(tables, {})
+            advance(1)
+            files |= self.drawers.figure_files(report, files)
         files[f"{command}_config.yaml"] = resolved_config(configs, settings)
         self.folder.publish(files | dict(more or {}))
         self.layout.print_tables(command, tables)

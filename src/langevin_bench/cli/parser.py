@@ -20,7 +20,11 @@ FLAGS: dict[str, dict[str, Any]] = {
         "help": "where to write (default: results)",
     },
     "--config-dir": {"type": Path, "metavar": "DIR", "help": "a folder of your own configs"},
-    "--data": {"type": Path, "metavar": "FILE", "help": "the table for target=regression"},
+    "--data": {
+        "type": Path,
+        "metavar": "FILE",
+        "help": "the table for target=regression, or the image for target=deblurring",
+    },
 }
 # Every command that takes settings has these, in Hydra's spelling.
 _HYDRA_FLAGS: dict[tuple[str, ...], dict[str, Any]] = {

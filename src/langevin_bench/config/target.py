@@ -46,6 +46,10 @@ def target_files(config: Config) -> list[Path]:
 
 
 def _build(config: Config, schema: TargetSchema) -> Target:
+    if schema.image is not None:
+        from langevin_bench.config.target_image import image_target
+
+        return image_target(config, schema, data_path(str(schema.data), config))
     named = named_model(schema, config) if schema.is_named else None
     params = named.params if named else schema.params
     names = {name: np.asarray(value) if isinstance(value, list) else value for name, value in params.items()}

@@ -38,6 +38,7 @@ _DEFINE_SMOOTH_PART = (
     "noise",
     "quantile",
     "simulate",
+    "image",
 )
 _GROW_WITH_DIM = ("tau", "G", "log_z")
 _BUILT_IN = CONF_DIR / "target"

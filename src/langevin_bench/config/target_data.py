@@ -17,7 +17,7 @@ from langevin_bench.targets.data_model import DataModel, gaussian_model, logisti
 
 def data_path(name: str, config: Config) -> Path:
     """A built-in data set by its bare name, or a file, from the working directory or beside the configs."""
-    built_in = {path.stem: path for path in sorted(DATA_DIR.glob("*.csv"))}
+    built_in = {path.stem: path for path in sorted([*DATA_DIR.glob("*.csv"), *DATA_DIR.glob("*.png")])}
     if name in built_in:
         return built_in[name]
     folders = [

@@ -5,7 +5,15 @@ import math
 from collections.abc import Container
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, FiniteFloat, StrictInt, field_validator, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    FiniteFloat,
+    StrictBool,
+    StrictInt,
+    field_validator,
+    model_validator,
+)
 
 from langevin_bench.config.compose import WHOLE, Schema
 from langevin_bench.core import syntax
@@ -19,6 +27,7 @@ _PENALTY_KEYS = {
     "l1": ({"weight"}, set()),
     "group": ({"weight", "size"}, set()),
     "total_variation": ({"weight"}, set()),
+    "total_variation_2d": ({"weight"}, {"columns", "tolerance", "iterations"}),
     "piecewise_linear": ({"kinks", "slopes"}, {"weight"}),
     "box": (set(), {"lower", "upper"}),
     "scad": ({"weight"}, {"a"}),
@@ -28,6 +37,19 @@ _SIMULATION_PARAMS = {
     "steps": ({"pieces", "seed"}, set()),
     "intensities": ({"rows", "seed"}, set()),
 }
+_IMAGE_KEYS = {
+    "label",
+    "description",
+    "image",
+    "data",
+    "params",
+    "noise",
+    "penalty",
+    "constants",
+    "beta",
+    "start",
+}
+_IMAGE_PARAMS = {"side": range(2, 1025), "seed": range(2**32)}
 _DATA_KEYS = ("response", "ignore", "likelihood", "quantile")
 
 
@@ -67,6 +89,14 @@ class PenaltySchema(_Section):
     """The factor w in front of the penalty. A box has none, and for `piecewise_linear` it defaults to 1."""
     size: Annotated[StrictInt, Field(ge=1), WHOLE] | None = None
     """For `group`: the number of consecutive coordinates in each block."""
+    columns: Annotated[StrictInt, Field(ge=1), WHOLE] | None = None
+    """For `total_variation_2d`: the pixels in each row of the image. Left out, the image is square."""
+    tolerance: Positive | None = None
+    """For `total_variation_2d`: the root mean square error that the prox may have, as a share of its
+    threshold, scale x weight. The duality gap certifies it. Left out, it is 0.01.
+    """
+    iterations: Annotated[StrictInt, Field(ge=1, le=10**9), WHOLE] | None = None
+    """For `total_variation_2d`: where the prox gives up on the tolerance. Left out, it is 1,000."""
     kinks: Annotated[tuple[FiniteFloat, ...], Field(min_length=1)] | None = None
     """For `piecewise_linear`: the points at which the slope changes, in increasing order."""
     slopes: tuple[FiniteFloat, ...] | None = None
@@ -147,6 +177,21 @@ class VariableSchema(_Section):
             if not isinstance(size, str) and (type(size) is not int or size < 1):
                 raise ValueError(f"must be a whole number of at least 1, or a list of them, not {shape!r}.")
         return sizes
+
+
+class ImageSchema(_Section):
+    """How an image was blurred. The blur is the same along both axes."""
+
+    observed: StrictBool = False
+    """Whether `data` is the observation itself. Otherwise it is the clean image, which is blurred and given
+    noise with the param `seed`.
+    """
+    blur: Literal["uniform", "gaussian"] = "uniform"
+    """The shape of the blur."""
+    width: Annotated[float, Field(ge=0.1, le=32, strict=True)] = 5
+    """The blur's full width at half maximum, in pixels. That of a Gaussian is 2.355 sd."""
+    boundary: Literal["reflect", "periodic"] = "reflect"
+    """What the blur sees past the edge: the image's mirror image, or its opposite side."""
 
 
 class StartSchema(_Section):
@@ -235,6 +280,12 @@ class TargetSchema(Schema):
     params `pieces` and `seed`.
     """
 
+    image: ImageSchema | None = None
+    """Makes `data` an image, from 0 for black to 1 for white, that is seen through a blur with errors of sd
+    `noise`. The penalty is `total_variation_2d`. The param `side`, at most 1,024, limits the pixels along the
+    longer side: a larger clean image is shrunk, and a larger observation refused.
+    """
+
     @model_validator(mode="before")
     @classmethod
     def _known_keys(cls, values: Any) -> Any:
@@ -245,7 +296,7 @@ class TargetSchema(Schema):
         for key in values:
             if key not in cls.model_fields:
                 raise ValueError(f"unknown key '{key}'. {suggestion(str(key), [*cls.model_fields, *params])}")
-        sizes: Container[str] = params if "simulate" in values else ()
+        sizes: Container[str] = params if values.keys() & {"simulate", "image"} else ()
         if isinstance(formula := values.get("smooth"), str):
             with naming("smooth"):
                 sizes = syntax.shape_variables(formula)
@@ -294,6 +345,9 @@ class TargetSchema(Schema):
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
+        if self.image is not None:
+            self._check_image()
+            return self
         if self.is_named:
             self._check_named()
             return self
@@ -318,6 +372,24 @@ class TargetSchema(Schema):
             self._check_simulation(*_SIMULATION_PARAMS[self.simulate])
         self._check_formulas()
         return self
+
+    def _check_image(self) -> None:
+        for key in (key for key in ("data", "noise", "penalty") if getattr(self, key) is None):
+            raise ValueError(f"an image needs the key '{key}'.")
+        for key in sorted(key for key in self.model_fields_set - _IMAGE_KEYS if getattr(self, key)):
+            raise ValueError(f"the key '{key}' does not apply to an image.")
+        assert self.penalty is not None
+        if self.penalty.kind != "total_variation_2d" or not self.penalty.weight or self.penalty.columns:
+            raise ValueError(
+                "an image takes the penalty total_variation_2d, with a weight above 0 and no columns."
+            )
+        if set(self.params) != set(_IMAGE_PARAMS):
+            raise ValueError(f"an image takes the params {' and '.join(_IMAGE_PARAMS)}.")
+        for name, allowed in _IMAGE_PARAMS.items():
+            if type(value := self.params[name]) is not int or value not in allowed:
+                raise ValueError(
+                    f"{name} must be a whole number from {allowed[0]} to {allowed[-1]:,}, not {value!r}."
+                )
 
     def _check_named(self) -> None:
         if self.smooth is None:

@@ -15,6 +15,7 @@ from langevin_bench.config.target import build_target
 from langevin_bench.core.errors import InputError, UnsupportedError
 from langevin_bench.diagnosis.assessment import Assessment, assess, plotted_coordinates
 from langevin_bench.diagnosis.comparison import ReferenceComparison
+from langevin_bench.diagnosis.prox_accuracy import has_inexact_prox, prox_accuracy, prox_notes
 from langevin_bench.diagnosis.run_length import Length
 from langevin_bench.diagnosis.sampler import Sampler
 from langevin_bench.diagnosis.settings import RunSettings
@@ -48,7 +49,13 @@ class _Sampled(NamedTuple):
         notes, draws = list(self.sampler.notes), len(self.run.draw_iterations)
         if self.sampler.settings.thin is None and draws < min(DRAWS_FOR_RHAT, self.length.kept):
             notes.append(f"To save memory, only {draws} draws of each chain are kept.")
-        return notes
+        return notes + prox_notes(self.prox_accuracy(), self.sampler.algorithm.scheme.adjusted)
+
+    def prox_accuracy(self) -> dict[str, float]:
+        target, h = self.sampler.target, self.run.step_sizes[self.row]
+        if self.sampler.whitening is not None or not has_inexact_prox(target):
+            return {}
+        return prox_accuracy(self.sampler.algorithm.kernel(target, h), self.run.final[self.row, :, 0])
 
     def facts(self) -> dict[str, Any]:
         run, row, algorithm = self.run, self.row, self.sampler.algorithm
@@ -65,6 +72,7 @@ class _Sampled(NamedTuple):
             "oracle_calls": run.oracle_calls[row].sum(),
             "pilot_oracle_calls": self.sampler.pilot_calls,
             "hit_cap": self.capped,
+            **self.prox_accuracy(),
         }
 
 

@@ -6,7 +6,15 @@ import numpy as np
 from scipy import sparse
 
 from langevin_bench.core.numerics import dense
-from langevin_bench.targets.penalties import L1, Group, Leading, Penalty, PiecewiseLinear, TotalVariation
+from langevin_bench.targets.penalties import (
+    L1,
+    Group,
+    Leading,
+    Penalty,
+    PiecewiseLinear,
+    TotalVariation,
+    TotalVariation2D,
+)
 from langevin_bench.targets.probing import agree
 from langevin_bench.targets.regression import Quantile
 from langevin_bench.targets.structure import Structure
@@ -51,6 +59,10 @@ def _penalty_terms(penalty: Penalty, dim: int, count: int) -> Terms | None:
             return Terms(first, np.zeros(count), np.full(count // penalty.size, penalty.weight), penalty.size)
         case TotalVariation():
             return Terms(first[1:] - first[:-1], np.zeros(count - 1), np.full(count - 1, penalty.weight))
+        case TotalVariation2D():
+            return Terms(
+                penalty.matrix(count) @ first, np.zeros(2 * count), np.full(count, penalty.weight), 2
+            )
         case PiecewiseLinear():
             slopes = penalty.weight * np.array(penalty.slopes)
             rows = sparse.vstack([first] * len(penalty.breaks), format="csr")

@@ -25,7 +25,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from langevin_bench.core.arguments import whole_number
-from langevin_bench.core.errors import InputError
+from langevin_bench.core.errors import InputError, UnsupportedError
 from langevin_bench.core.estimate import Estimate
 from langevin_bench.core.precision import in_float64
 from langevin_bench.core.progress import progress_bar
@@ -42,10 +42,12 @@ from langevin_bench.references.stored import stored_reference
 from langevin_bench.references.symmetry import unfolded
 from langevin_bench.references.truncated import TruncatedGibbs, find_boxed_gaussian, rejection_sampler
 from langevin_bench.targets import Target
+from langevin_bench.targets.deblurring import Deblurring
 from langevin_bench.targets.integrability import require_finite_integral
 from langevin_bench.targets.structure import Structure, structure
 from langevin_bench.targets.target import require_target
 
+_MOST_PIXELS = 400
 _MOST_NUMBERS = 10**9
 _NUMBERS_AT_ONCE = 2**21
 
@@ -77,7 +79,7 @@ def _start_chains(form: Structure, rng: np.random.Generator, step_share: float) 
 @in_float64
 def has_exact_draws(target: Target) -> bool:
     """Whether `reference` gives independent draws with no Markov chain. This runs no chain."""
-    if target.reference is not None:
+    if target.reference is not None or isinstance(target, Deblurring):
         return False
     require_finite_integral(target)
     form = structure(target)
@@ -105,6 +107,11 @@ def reference(target: Target, size: int = 4096, seed: int = 0, progress: bool = 
     """
     require_target(target)
     size, seed = whole_number("size", size, 2, None), whole_number("seed", seed, 0, None)
+    if isinstance(target, Deblurring) and target.dim > _MOST_PIXELS:
+        raise UnsupportedError(
+            f"An image of over {_MOST_PIXELS} pixels has no reference, as Gibbs sampling is too slow. "
+            "Lower target.side."
+        )
     if size * target.dim > _MOST_NUMBERS:
         raise InputError(
             f"{size:,} draws of dimension {target.dim:,} would not fit in memory. Ask for fewer."

@@ -79,7 +79,7 @@ class Batch:
             if history.recorder is not None:
                 recorder.take_over(history.recorder)
             history.recorder, timeline = recorder, recorder.timeline
-        kernels = jax.device_put(_with_precision(self.kernels, self.program.noise.dtype))
+        kernels = jax.device_put(with_precision(self.kernels, self.program.noise.dtype))
         advance = tiles.compiled_for_tiles(engine.advance, self.target.dim, "program")
         in_a_tile, thin = len(self.kernels.h) * len(self.tiles[0].seed_index), timeline.thin or 1
         most_steps = tiles.steps_per_call(self.target, in_a_tile, self.kernels.scheme.gradients)
@@ -117,7 +117,7 @@ class Batch:
         return recorder.finish(self.kernels.scheme, self.kernels.h, self.seeds, draw_steps)
 
 
-def _with_precision(kernel: Kernel, dtype: str) -> Kernel:
+def with_precision(kernel: Kernel, dtype: str) -> Kernel:
     """The kernel with its real numbers, data included, in this type."""
     arrays = jax.tree.map(np.asarray, kernel)
     return jax.tree.map(

@@ -19,7 +19,7 @@ _PACKAGES = {
         kind: f"studies.{kind}"
         for kind in (
             *("sweep", "annealing", "densities", "diabetes", "ess_bounds", "evidence", "leaderboard"),
-            *("sharpness", "sparse", "stability"),
+            *("imaging", "sharpness", "sparse", "stability"),
         )
     },
 }

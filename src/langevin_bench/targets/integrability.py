@@ -5,7 +5,7 @@
   alone, or logistic regression on separated classes with a flat prior.
 
 Passing is no proof. The tests are skipped on a circle, for a declared positive `m` or `dissipativity_a`, and
-for a model of data with a proper prior.
+for an image or a model of data with a proper prior.
 """
 
 import functools
@@ -13,6 +13,7 @@ import functools
 import numpy as np
 
 from langevin_bench.core.errors import InputError
+from langevin_bench.targets.deblurring import Deblurring
 from langevin_bench.targets.modes import dispersed_starts
 from langevin_bench.targets.structure import Structure, structure
 from langevin_bench.targets.target import Target
@@ -26,6 +27,7 @@ def require_finite_integral(target: Target) -> None:
     """Raise InputError if the density is found to have no finite integral. Passing is no proof of one."""
     growth = max(target.constants.get(name, 0) for name in ("m", "dissipativity_a"))
     is_confined = target.period or growth > 0 or target.log_evidence_offset is not None
+    is_confined = is_confined or isinstance(target, Deblurring)
     named = set(target.coordinates) if target.is_transformed else None
     bounded = tuple(i for i, name in enumerate(target.sampled_coordinates) if named and name not in named)
     if not is_confined and (finding := _finding(structure(target), bounded)):

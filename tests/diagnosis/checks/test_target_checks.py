@@ -24,7 +24,7 @@ def statuses(target, **options):
 @pytest.mark.parametrize("name", sorted(available("target").keys() - {"regression"}))
 def test_every_built_in_passes(name):
     # References have tests of their own, and take most of the time.
-    found = statuses(lb.load_target(name), certify=False)
+    found = statuses(lb.load_target(name, **({"side": 3} if name == "deblurring" else {})), certify=False)
     assert found.pop("constants") in ("pass", "skipped")
     # The volatility is the exponential of an exponential, which does overflow at the farthest points.
     assert found.pop("finite") == ("warning" if name == "stochastic_volatility" else "pass")

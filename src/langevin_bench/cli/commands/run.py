@@ -15,6 +15,11 @@ def main(arguments: argparse.Namespace) -> None:
         raise InputError(f"run takes settings as KEY=VALUE, such as target=double_well, not '{word}'.")
     words = parse_settings(arguments.settings)
     targets = take_targets(words, arguments)
+    if any(config.values.get("image") is not None for config in targets):
+        from langevin_bench.cli.image_run import run_on_images
+
+        run_on_images(arguments, words, targets)
+        return
     stages_given = "algorithm.stages" in words
     algorithms = take_configs(words, "algorithm", arguments.config_dir)
     for config in algorithms:

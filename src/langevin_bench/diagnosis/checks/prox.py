@@ -7,14 +7,15 @@ from jax import Array
 from langevin_bench.core.traces import quick_jit
 from langevin_bench.diagnosis.checks.result import CheckResult, place
 from langevin_bench.targets.penalties import Penalty
+from langevin_bench.targets.penalties.base import ProxCertificate
 
 _REACHES = np.array([1, 0.1, 1e-2, 1e-3, -1e-3, -1e-2, -0.1, -1])
 _TOLERANCE = 1e-7
 
 
 @quick_jit
-def _proxes(penalty: Penalty, points: Array, scales: Array) -> Array:
-    return jax.vmap(penalty.prox)(points, scales)
+def _proxes(penalty: Penalty, points: Array, scales: Array) -> tuple[Array, ProxCertificate | None]:
+    return jax.vmap(penalty.prox)(points, scales), jax.vmap(penalty.certify_prox)(points, scales)
 
 
 @quick_jit
@@ -32,11 +33,12 @@ def _values(penalty: Penalty, points: Array, directions: Array) -> tuple[Array, 
 def check_prox(penalty: Penalty, points: np.ndarray) -> CheckResult:
     """With p = prox(x, s), (x - p) / s must be a subgradient at p: g(y) >= g(p) + <x - p, y - p> / s.
 
-    For a penalty that is not convex, p must only be no worse than y in the prox's objective.
+    For a penalty that is not convex, p must only be no worse than y in the prox's objective. An iterative
+    prox may fall short by its duality gap over s.
     """
     random, (count, dim) = np.random.default_rng(2), points.shape
     scales = np.exp(random.uniform(np.log(1e-3), np.log(3), count))
-    nearest = np.asarray(_proxes(penalty, points, scales))
+    nearest, certificate = jax.device_get(_proxes(penalty, points, scales))
     # Random directions climb out of every kink, so some are chosen to keep the zeros and ties of p.
     axes = np.arange(dim) == random.integers(dim, size=(4, count, 1))
     others = [
@@ -56,6 +58,8 @@ def check_prox(penalty: Penalty, points: np.ndarray) -> CheckResult:
     moves = (lengths[..., None] * np.abs(_REACHES)).reshape(count, -1)
     if not penalty.convex:
         promised -= moves**2 / (2 * scales[:, None])
+    if certificate is not None:
+        promised -= (certificate.gap / scales)[:, None]
     size = np.abs(here) + moves * np.linalg.norm(pull, axis=1, keepdims=True)
     wrong = (here + promised - there > _TOLERANCE * size + 1e-10).any(axis=1)
     for index in np.flatnonzero(wrong)[:1]:
@@ -65,4 +69,5 @@ def check_prox(penalty: Penalty, points: np.ndarray) -> CheckResult:
             f"such as {place(points[index])} with scale {scales[index]:.3g}"
         )
         return CheckResult("prox", "fail", detail)
-    return CheckResult("prox", "pass", f"meets its optimality condition at {count} points")
+    within = "" if certificate is None else ", to within its duality gap"
+    return CheckResult("prox", "pass", f"meets its optimality condition at {count} points{within}")

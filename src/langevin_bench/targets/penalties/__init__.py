@@ -8,9 +8,11 @@ from langevin_bench.targets.penalties.leading import Leading
 from langevin_bench.targets.penalties.piecewise_linear import PiecewiseLinear
 from langevin_bench.targets.penalties.scad import Scad
 from langevin_bench.targets.penalties.total_variation import TotalVariation
+from langevin_bench.targets.penalties.total_variation_2d import TotalVariation2D
 
 PENALTIES: dict[str, type[Penalty]] = {
-    penalty.kind: penalty for penalty in (L1, Group, TotalVariation, PiecewiseLinear, Box, Scad)
+    penalty.kind: penalty
+    for penalty in (L1, Group, TotalVariation, TotalVariation2D, PiecewiseLinear, Box, Scad)
 }
 
 __all__ = [
@@ -23,4 +25,5 @@ __all__ = [
     "PiecewiseLinear",
     "Scad",
     "TotalVariation",
+    "TotalVariation2D",
 ]

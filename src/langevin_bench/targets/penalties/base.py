@@ -1,7 +1,7 @@
 """What a penalty g offers to the samplers."""
 
 import math
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -16,6 +16,18 @@ from langevin_bench.core.pytree import Pytree
 def require_weight(weight: Any) -> None:
     if np.ndim(weight) or not 0 <= weight < math.inf:
         raise InputError(f"A penalty's weight must be one finite number of at least 0, not {weight!r:.60}.")
+
+
+class ProxCertificate(NamedTuple):
+    """How far an iterative prox got. It is within sqrt(`gap`), the duality gap, of the true one.
+
+    `error` is that bound in the units of the `tolerance`, which the solver aimed at.
+    """
+
+    gap: Array
+    error: Array
+    tolerance: float
+    iterations: Array
 
 
 class Penalty(Pytree):
@@ -40,6 +52,10 @@ class Penalty(Pytree):
     def prox(self, x: Array, scale: Array | float) -> Array:
         """argmin over y of g(y) + |y - x|^2 / (2 scale)."""
         raise UnsupportedError(f"The {self.kind} penalty has no prox. Use a subgradient algorithm.")
+
+    def certify_prox(self, x: Array, scale: Array | float) -> ProxCertificate | None:
+        """The accuracy of `prox(x, scale)`; None if the prox is exact."""
+        return None
 
     def active_trace(self, x: Array, smoothing: Array | float) -> Array:
         """The trace of the Moreau envelope's Hessian: (dim - trace of the prox's Jacobian) / smoothing."""

@@ -6,7 +6,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from langevin_bench.core.numerics import Side
-from langevin_bench.targets.penalties.base import Penalty
+from langevin_bench.targets.penalties.base import Penalty, ProxCertificate
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,9 @@ class Leading(Penalty):
 
     def prox(self, x: Array, scale: Array | float) -> Array:
         return jnp.concatenate([self.inner.prox(x[: self.count], scale), x[self.count :]])
+
+    def certify_prox(self, x: Array, scale: Array | float) -> ProxCertificate | None:
+        return self.inner.certify_prox(x[: self.count], scale)
 
     def active_trace(self, x: Array, smoothing: Array | float) -> Array:
         return self.inner.active_trace(x[: self.count], smoothing)

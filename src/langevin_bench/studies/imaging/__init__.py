@@ -1,0 +1,1 @@
+"""Samplers at equal cost on an image, with a check at a small size."""
