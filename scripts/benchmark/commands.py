@@ -40,6 +40,7 @@ WORK = (
 
 def process(arguments: list[str], caches: str, status: int = 0) -> Callable[[], None]:
     environment = os.environ | {"JAX_COMPILATION_CACHE_DIR": caches, "LANGEVIN_BENCH_REFERENCES": caches}
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed package has its bytecode, as JAX does.
     draws = np.random.default_rng(0).normal(size=(4, 1000, 10)) / np.sqrt(np.arange(1, 11))
 
     def run() -> None:

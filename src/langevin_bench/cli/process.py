@@ -7,7 +7,9 @@ import glob
 import os
 import platform
 import re
+import sys
 import warnings
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +31,20 @@ def prepare_process() -> None:
     gc.set_threshold(20_000)
     atexit.register(gc.freeze)  # And so would the last search, as Python shuts down.
     _heal_compiled_code(Path(os.environ["JAX_COMPILATION_CACHE_DIR"]))
+
+
+@contextlib.contextmanager
+def importing() -> Iterator[None]:
+    """For a command's first import of JAX: what that makes lasts, so it is never searched for cycles."""
+    if "jax" in sys.modules or not gc.isenabled():
+        yield
+        return
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _heal_compiled_code(folder: Path) -> None:

@@ -4,6 +4,7 @@ import ast
 import contextlib
 import functools
 import itertools
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
@@ -11,6 +12,8 @@ from langevin_bench.core import syntax
 
 Places = Mapping[str, Path]
 """Where each top-level module or package to follow lies, without `.py`. All others are libraries."""
+
+_UNINDENTED = re.compile(rb"(?<=\n)[\w@]")
 
 
 def module_closure(modules: Iterable[str], places: Places) -> list[Path]:
@@ -51,10 +54,12 @@ def _own_files(module: str, places: Places) -> Iterator[Path]:
 @functools.cache
 def _imports(source: bytes) -> tuple[tuple[int, str], ...]:
     """Each name that may be a module, after the number of dots that make it relative."""
-    # A file that cannot be parsed imports nothing. Whoever runs it reports the fault.
-    with syntax.PARSING, contextlib.suppress(SyntaxError, ValueError):
-        return tuple(_imports_under(ast.parse(source)))
-    return ()
+    # Parsing is slow, so first try to stop at the unindented line that follows the last import.
+    rest = _UNINDENTED.search(source, source.rfind(b"import") + 1)
+    for text in (source[: rest.start() if rest else None], source):
+        with syntax.PARSING, contextlib.suppress(SyntaxError, ValueError):
+            return tuple(_imports_under(ast.parse(text)))
+    return ()  # A file that cannot be parsed imports nothing. Whoever runs it reports the fault.
 
 
 def _imports_under(node: ast.AST) -> Iterator[tuple[int, str]]:

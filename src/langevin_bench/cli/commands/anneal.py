@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from langevin_bench.cli.findings import CommandOutput, Findings, require_known, take_targets
 from langevin_bench.cli.overrides import Settings, parse_settings, single_values, take_configs, with_start
+from langevin_bench.cli.process import importing
 from langevin_bench.cli.terminal import print_table
 from langevin_bench.config.algorithm_schema import AlgorithmSchema
 from langevin_bench.config.annealing_schema import AnnealingSchema
@@ -48,9 +49,10 @@ def main(arguments: argparse.Namespace) -> None:
     layout = CommandOutput("anneal", (*_TABLES, "skipped"), ("runs", "log_z"), _print_tables)
     findings = Findings.reserve(arguments, layout=layout)
 
-    import pandas as pd
+    with importing():
+        import pandas as pd
 
-    from langevin_bench.diagnosis.anneal import AnnealSweep
+        from langevin_bench.diagnosis.anneal import AnnealSweep
 
     sweep, resolved = AnnealSweep.of(targets, algorithms, schedules, variants), []
     for report in sweep.reports():

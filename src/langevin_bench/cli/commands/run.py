@@ -4,6 +4,7 @@ import argparse
 
 from langevin_bench.cli.findings import Findings, require_known, take_targets
 from langevin_bench.cli.overrides import parse_settings, single_values, take_configs, with_start
+from langevin_bench.cli.process import importing
 from langevin_bench.config.algorithm_schema import AlgorithmSchema
 from langevin_bench.config.compose import validate, validate_values
 from langevin_bench.core.errors import InputError
@@ -31,10 +32,11 @@ def main(arguments: argparse.Namespace) -> None:
     endings = ["draws.nc"] if count == 1 else [f"draws_{number + 1}.nc" for number in range(count)]
     findings = Findings.reserve(arguments, endings if settings.save_draws else ())
 
-    import pandas as pd
+    with importing():
+        import pandas as pd
 
-    from langevin_bench.diagnosis.run import RunSweep
-    from langevin_bench.io.netcdf import to_netcdf
+        from langevin_bench.diagnosis.run import RunSweep
+        from langevin_bench.io.netcdf import to_netcdf
 
     sweep, saved, resolved = RunSweep.of(targets, algorithms, settings, stages_given), {}, []
     for number, case in enumerate(sweep.cases()):

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from langevin_bench.cli.findings import Findings, require_known, take_targets
 from langevin_bench.cli.overrides import parse_settings, single_values
+from langevin_bench.cli.process import importing
 from langevin_bench.config.compose import validate_values
 from langevin_bench.core.errors import InputError
 from langevin_bench.diagnosis.settings import ScoreSettings
@@ -22,12 +23,13 @@ def main(arguments: argparse.Namespace) -> None:
     settings = validate_values(ScoreSettings, single_values(words, ("columns",)), "score")
     findings = Findings.reserve(arguments)
 
-    from langevin_bench.config.target import build_target
-    from langevin_bench.diagnosis.assessment import assess, plotted_coordinates
-    from langevin_bench.diagnosis.comparison import ReferenceComparison
-    from langevin_bench.diagnosis.draw_scale import standardised
-    from langevin_bench.io.draws import table_model
-    from langevin_bench.io.readers import read_draws
+    with importing():
+        from langevin_bench.config.target import build_target
+        from langevin_bench.diagnosis.assessment import assess, plotted_coordinates
+        from langevin_bench.diagnosis.comparison import ReferenceComparison
+        from langevin_bench.diagnosis.draw_scale import standardised
+        from langevin_bench.io.draws import table_model
+        from langevin_bench.io.readers import read_draws
 
     targets = list(map(build_target, configs))
     readings = [read_draws(paths, target, settings.columns) for target in targets]

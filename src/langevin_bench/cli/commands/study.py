@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from langevin_bench.cli.overrides import Settings, config_overrides, parse_settings, single_values
+from langevin_bench.cli.process import importing
 from langevin_bench.cli.terminal import print_table
 from langevin_bench.config.budget import Budget
 from langevin_bench.config.compose import Config, available, compose, validate
@@ -45,8 +46,9 @@ def take_resources(
 
 def run_study(config: Config, planner: Planner, executor: Executor, out: Path) -> "Tables":
     """Compute the cells that the folder's cache lacks, write the results, and print their summary."""
-    from langevin_bench.pipeline.cache import CellCache
-    from langevin_bench.studies import result
+    with importing():
+        from langevin_bench.pipeline.cache import CellCache
+        from langevin_bench.studies import result
 
     folder = OutputFolder(out, f"study {config.name}")
     folder.require_free([f"{config.name}.csv", f"{config.name}_config.yaml"])
