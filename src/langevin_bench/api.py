@@ -140,7 +140,9 @@ def anneal_batch(
     require_target(target)
     if not target.is_transformed:
         return driver.anneal_batch(target, algorithm, schedule, **settings)
-    if isinstance(given := settings.get("reference"), Reference) and given.certified:
+    if isinstance(given := settings.get("reference"), Reference) and given.certified and not given.has_draws:
+        settings["reference"] = True
+    elif isinstance(given, Reference) and given.certified:
         draws = target.to_sampling_scale(given.draws, "The reference", rounded=True)
         settings["reference"] = replace(given, unchecked_draws=draws)
     rows = driver.anneal_batch(target, algorithm, schedule, **settings)

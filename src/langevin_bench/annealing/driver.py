@@ -28,11 +28,13 @@ from langevin_bench.core.precision import in_float64
 from langevin_bench.core.progress import progress_bar
 from langevin_bench.kernels import Algorithm
 from langevin_bench.references import Reference
+from langevin_bench.references.choose import computed_reference, has_exact_method
 from langevin_bench.sampling.chains import require_kinds
 from langevin_bench.sampling.device import require_memory
 from langevin_bench.sampling.tiles import workers
 from langevin_bench.targets import Target
 from langevin_bench.targets.integrability import require_finite_integral
+from langevin_bench.targets.supplied import StoredDraws
 
 _MOST_LEVELS = 10**7
 _TRUSTED_WIDENING = 2.0
@@ -177,7 +179,8 @@ def _truth(
         return reference.log_z or stated, lambda seed: draws[:size]
     if reference is not True:
         raise InputError(f"`reference` must be true, false or from lb.reference, not {reference!r:.60}.")
-    if not references.has_exact_draws(target):
-        return stated, None
-    known = references.reference(target, size=2).log_z
-    return known or stated, lambda seed: references.reference(target, size, seed, progress=False).draws
+    is_exact = not isinstance(target.reference, StoredDraws) and has_exact_method(target)
+    known = (computed_reference(target, 2).log_z if is_exact else None) or stated
+    if target.has_supplied_reference and (supplied := references.reference(target, size)).has_draws:
+        return known, lambda seed: supplied.draws
+    return known, (lambda seed: computed_reference(target, size, seed).draws) if is_exact else None

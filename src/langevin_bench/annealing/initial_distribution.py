@@ -17,7 +17,7 @@ from langevin_bench.annealing.t_mixture import DEGREES, MultivariateT, TMixture
 from langevin_bench.core.arguments import positive_numbers, real_numbers
 from langevin_bench.core.errors import InputError, UnsupportedError
 from langevin_bench.core.numerics import Side
-from langevin_bench.references import has_exact_draws, reference
+from langevin_bench.references.choose import computed_reference, has_exact_method
 from langevin_bench.sampling.starts import gaussian_start
 from langevin_bench.targets import Energy, Target
 from langevin_bench.targets.potentials import Potential
@@ -107,11 +107,11 @@ def _other_target(start: Target, target: Target) -> InitialDistribution:
         )
     if is_constrained(start):
         raise UnsupportedError("The start must have mass everywhere, so it cannot have a constraint.")
-    log_z = reference(start, size=2).log_z if has_exact_draws(start) else None
+    log_z = computed_reference(start, 2).log_z if has_exact_method(start) else None
     if log_z is None:
         raise UnsupportedError(
             f"A start needs exact draws and a known log Z, and {start.name} lacks them. Use a Gaussian."
         )
     return InitialDistribution(
-        start.energy, log_z.value, lambda rng, n: reference(start, n, int(rng.integers(2**62))).draws
+        start.energy, log_z.value, lambda rng, n: computed_reference(start, n, int(rng.integers(2**62))).draws
     )

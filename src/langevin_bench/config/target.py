@@ -11,7 +11,7 @@ from langevin_bench.config.defaults import compose_file
 from langevin_bench.config.plugins import load_plugin
 from langevin_bench.config.target_constants import target_constants
 from langevin_bench.config.target_data import data_path, simulated_model, table_model
-from langevin_bench.config.target_reference import target_reference
+from langevin_bench.config.target_reference import reference_files, target_reference
 from langevin_bench.config.target_schema import FunctionSchema, PenaltySchema, TargetSchema
 from langevin_bench.config.target_variables import named_model
 from langevin_bench.core.errors import InputError, suggestion
@@ -38,10 +38,9 @@ def build_target(config: Config) -> Target:
 def target_files(config: Config) -> list[Path]:
     """The data files that the target's config names."""
     schema = validate(TargetSchema, config)
-    reference = target_reference(config, schema)
     return [
         *([data_path(schema.data, config)] if schema.data else []),
-        *([reference.path] if reference else []),
+        *reference_files(config, schema),
     ]
 
 
@@ -70,6 +69,7 @@ def _build(config: Config, schema: TargetSchema) -> Target:
         penalty = model.restrict(penalty)
     computed = model.likelihood.constants() if model else {}
     constants, notes = target_constants(config, schema, penalty, names, computed)
+    reference, lapsed = target_reference(config, schema)
     target = Target(
         dim,
         named.smooth if named else _smooth(schema, config) if model is None else model.likelihood,
@@ -82,10 +82,10 @@ def _build(config: Config, schema: TargetSchema) -> Target:
         period=Formula(schema.period).number(names) if isinstance(schema.period, str) else schema.period,
         start=schema.start.model_dump() if schema.start else None,
         model=model,
-        notes=(*(source.notes if (source := named or model) else ()), *notes),
+        notes=(*(source.notes if (source := named or model) else ()), *notes, *lapsed),
         params=params,
         beta=schema.beta,
-        reference=target_reference(config, schema),
+        reference=reference,
     )
     if not named and isinstance(schema.smooth, str) and "[" in schema.smooth:
         # NumPy refuses an array of indices that runs past the end, where JAX would repeat the last entry.

@@ -16,10 +16,15 @@ from langevin_bench.targets.data_model import DataModel, gaussian_model, logisti
 
 
 def data_path(name: str, config: Config) -> Path:
-    """A built-in data set by its bare name, or a file, from the working directory or beside the configs."""
+    """A built-in data set by its bare name, or else the user's file."""
     built_in = {path.stem: path for path in sorted([*DATA_DIR.glob("*.csv"), *DATA_DIR.glob("*.png")])}
-    if name in built_in:
-        return built_in[name]
+    return built_in.get(name) or user_file(
+        name, config, f" The built-in data sets are {', '.join(built_in)}."
+    )
+
+
+def user_file(name: str, config: Config, hint: str = "") -> Path:
+    """From the working directory or beside the configs. The `hint` follows the error for a missing file."""
     folders = [
         Path.cwd(),
         *([config.config_dir, config.config_dir / config.group] if config.config_dir else []),
@@ -29,7 +34,7 @@ def data_path(name: str, config: Config) -> Path:
     if len(found) > 1:
         raise InputError(f"'{name}' could be {found[0]} or {found[1]}. Give the full path.")
     if not found:
-        raise InputError(f"There is no data file '{name}'. The built-in data sets are {', '.join(built_in)}.")
+        raise InputError(f"There is no data file '{name}'.{hint}")
     return found[0]
 
 

@@ -1,12 +1,14 @@
 """The `reference` key of a target config, which lapses when the target changes."""
 
 from pathlib import Path
+from typing import Any
 
 from langevin_bench.config.compose import CONF_DIR, DATA_DIR, Config
 from langevin_bench.config.defaults import compose_file
 from langevin_bench.config.target_constants import whole_targets
+from langevin_bench.config.target_data import user_file
 from langevin_bench.config.target_schema import TargetSchema
-from langevin_bench.core.errors import InputError, suggestion
+from langevin_bench.core.errors import InputError, naming, suggestion
 from langevin_bench.targets.supplied import StoredDraws
 
 STORED_DIR = DATA_DIR / "references"
@@ -14,10 +16,33 @@ STORED_DIR = DATA_DIR / "references"
 _LEAVE_THE_LAW = {"label", "description", "requires", "constants", "start", "reference"}
 
 
-def target_reference(config: Config, schema: TargetSchema) -> StoredDraws | None:
-    if schema.reference is None or _changed_keys(config):
-        return None
-    return StoredDraws(_stored_path(schema.reference.stored))
+def target_reference(
+    config: Config, schema: TargetSchema
+) -> tuple[dict[str, Any] | StoredDraws | None, list[str]]:
+    """The `reference` that `Target` takes, and a note if a supplied one has lapsed."""
+    if schema.reference is None:
+        return None, []
+    supplied = schema.reference.model_dump(exclude_none=True, exclude={"stored"})
+    if changed := _changed_keys(config):
+        note = (
+            f"The supplied reference is left out, as it was given before a change to: {', '.join(changed)}."
+        )
+        return None, [note] * bool(supplied)
+    if not supplied:
+        return None if schema.reference.stored is None else StoredDraws(
+            _stored_path(schema.reference.stored)
+        ), []
+    if names := supplied.get("draws"):
+        with naming("reference.draws"):
+            supplied["draws"] = [
+                user_file(name, config) for name in ([names] if isinstance(names, str) else names)
+            ]
+    return supplied, []
+
+
+def reference_files(config: Config, schema: TargetSchema) -> list[Path]:
+    given = target_reference(config, schema)[0]
+    return [given.path] if isinstance(given, StoredDraws) else (given or {}).get("draws") or []
 
 
 def _stored_path(name: str) -> Path:

@@ -204,8 +204,22 @@ class StartSchema(_Section):
 class ReferenceSchema(_Section):
     """The target's ground truth, in place of the one that would be computed."""
 
-    stored: str
-    """The name of a built-in target's reference in `data/references`."""
+    draws: str | list[str] | None = None
+    """A file of draws on the named scale, or several, in any form that `score` reads."""
+    columns: str | list[str] | None = None
+    """The columns of `draws` to use, where their names do not settle it."""
+    mean: Any = None
+    """The mean of each coordinate: a list in their order, or a mapping from their names. It needs `sd`."""
+    sd: Any = None
+    """The sd of each coordinate, in the same form."""
+    count: float | None = None
+    """How many independent draws the moments are worth; `.inf` if they are exact. Left out, 1,000."""
+    mean_stderr: Any = None
+    """The standard errors of the means, in place of `count`."""
+    sd_stderr: Any = None
+    """The standard errors of the sds. Left out, they follow from those of the means."""
+    stored: str | None = None
+    """The name of a built-in target's reference in `data/references`. Any other key here replaces it."""
 
 
 class TargetSchema(Schema):

@@ -75,7 +75,11 @@ class AnnealSweep:
 
 
 def _comparison(target: Target, wanted: bool | None) -> ReferenceComparison:
-    if wanted is not False and (assumption := structure(target).assumption):
+    if (
+        wanted is not False
+        and not target.has_supplied_reference
+        and (assumption := structure(target).assumption)
+    ):
         return ReferenceComparison(target, None, f"There is no certified reference. {assumption}")
     if wanted is None and not has_quick_reference(target):
         statement = "No reference was made, as it takes a long run of NUTS. Add reference=true for one."
@@ -92,7 +96,8 @@ def _reports(
 ) -> Iterator[AnnealAssessment]:
     target, truth = comparison.target, comparison.truth
     # Exact draws are made afresh for each seed's reverse run. A chain's are shared.
-    reference: bool | Reference = truth if truth and not truth.exact else settings.reference is not False
+    is_shared = truth and not (truth.exact or target.has_supplied_reference)
+    reference: bool | Reference = truth if truth and is_shared else settings.reference is not False
     steps: Sequence[float | None] = settings.step_sizes or [None]
     given = settings.model_dump(exclude={"step_sizes", "reference", "save_samples"})
     rows = anneal_batch(target, algorithm, schedule, step_sizes=steps, reference=reference, **given)

@@ -202,7 +202,7 @@ def _log_weights(result: Annealed) -> pd.DataFrame:
 
 def _marginal(comparison: ReferenceComparison, first: np.ndarray, weights: np.ndarray) -> pd.DataFrame:
     samples: dict[str, tuple[np.ndarray, np.ndarray | None]] = {"weighted": (first, weights)}
-    if comparison.reported is not None:
+    if comparison.reported is not None and comparison.has_draws:
         samples["reference"] = comparison.reported.draws[:, 0], None
     limits = -math.inf, math.inf
     if (period := comparison.target.period) is not None:

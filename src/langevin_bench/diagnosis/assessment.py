@@ -172,7 +172,10 @@ def _failures(draws: Draws) -> pd.DataFrame:
 
 def _curves(draws: Draws, index: int, truth: Reference | None, period: float | None) -> Tables:
     """Of one coordinate. A circle is cut where the reference has least mass, or failing that the draws."""
-    values, theirs = draws.values[..., index], np.empty(0) if truth is None else truth.draws[:, index]
+    values, theirs = (
+        draws.values[..., index],
+        truth.draws[:, index] if truth and truth.has_draws else np.empty(0),
+    )
     weights, limits = _weights(draws), (-np.inf, np.inf)
     if period is not None and (theirs.size or weights.size):
         angles = theirs if theirs.size else values[~draws.diverged].ravel()

@@ -21,6 +21,7 @@ from langevin_bench.core.errors import InputError
 from langevin_bench.core.precision import in_float64
 from langevin_bench.core.progress import progress_bar
 from langevin_bench.diagnosis.goodness_of_fit import FitTests, GoodnessOfFit
+from langevin_bench.diagnosis.moment_fit import moment_tests
 from langevin_bench.io.draws import Draws
 from langevin_bench.pipeline.shared_references import shared_reference
 from langevin_bench.quantities.reference_scorer import ReferenceScorer
@@ -28,6 +29,7 @@ from langevin_bench.references import Reference, has_exact_draws
 from langevin_bench.references.absolute_model import find_absolute_model
 from langevin_bench.references.named import on_named_scale
 from langevin_bench.references.record import ReferenceMoments
+from langevin_bench.references.supplied_moments import MomentReference
 from langevin_bench.targets import Target
 from langevin_bench.targets.structure import structure
 
@@ -50,16 +52,23 @@ class ReferenceComparison:
             with progress_bar(f"Reference for {target.label}", 1, shown=True):
                 found = shared_reference(target, reference_size(target, unbiased))
         except InputError as error:
+            if target.has_supplied_reference:
+                raise
             return cls(target, None, f"There is no certified reference. {error} {lacking}")
         if not found.certified:
             reasons = " ".join(found.certificate.failures)
             return cls(target, None, f"There is no certified reference. {reasons} {lacking}")
         return cls(target, found, f"The reference is {found.certificate}.")
 
+    @property
+    def has_draws(self) -> bool:
+        """Whether there is a reference, and of more than moments."""
+        return self.truth is not None and self.truth.has_draws
+
     @cached_property
     def on_file_scale(self) -> Reference | None:
         """The reference of a model of data, in the units of its table."""
-        if (truth := self.truth) is None or (model := self.target.model) is None:
+        if (truth := self.truth) is None or not truth.has_draws or (model := self.target.model) is None:
             return None
         draws, mean = model.to_file_scale(truth.draws), model.to_file_scale(truth.mean)
         error = draws.std(axis=0) * np.max(truth.mean_stderr / truth.sd)
@@ -73,13 +82,16 @@ class ReferenceComparison:
 
     def test(self, chains: np.ndarray, weights: np.ndarray) -> FitTests | None:
         """The tests of finite chains, (chain, draw, dim). None without a reference, or without any weight."""
-        return (
-            None if self.truth is None or not weights.any() else self._goodness_of_fit.test(chains, weights)
-        )
+        if self.truth is None or not weights.any():
+            return None
+        if isinstance(self.truth, MomentReference):
+            named = self.truth.named(len(self.target.coordinates))
+            return moment_tests(self.target, named, chains, weights)
+        return self._goodness_of_fit.test(chains, weights)
 
     def distances(self, draws: Draws) -> dict[str, pd.DataFrame]:
         """Each metric over seeds (`distances`) and for each (`seeds`), with floors that allow for the ESS."""
-        if self.truth is None:
+        if not self.has_draws:
             return {}
         shape = len(draws.seeds), -1
         values = self.target.to_named_scale(draws.values.reshape(*shape, *draws.values.shape[1:]))
@@ -95,7 +107,7 @@ class ReferenceComparison:
     def weighted_distances(self, points: np.ndarray, weights: np.ndarray, worth: float) -> pd.DataFrame:
         """Each metric of weighted points, (n, dim), which count for `worth` times their weights' ESS."""
         points = self.target.to_named_scale(points)
-        if self.truth is None or (scores := self._scorer.score_points(points, weights, worth)) is None:
+        if not self.has_draws or (scores := self._scorer.score_points(points, weights, worth)) is None:
             return pd.DataFrame()
         table = pd.DataFrame(scores.summary).drop(columns=["sd", "stderr", "seeds", "diverged_share"])
         count = len(self._scorer.fitted(points))
@@ -130,7 +142,9 @@ def reference_size(target: Target, unbiased: bool = False) -> int:
 
 @in_float64
 def has_quick_reference(target: Target) -> bool:
-    """Exact draws or a small Gibbs sampler, which take seconds at most."""
-    return has_exact_draws(target) or (
-        target.dim <= 64 and find_absolute_model(structure(target)) is not None
+    """One that comes with the target, exact draws or a small Gibbs sampler, which take seconds at most."""
+    return (
+        target.reference is not None
+        or has_exact_draws(target)
+        or (target.dim <= 64 and find_absolute_model(structure(target)) is not None)
     )

@@ -46,6 +46,7 @@ class FitTests:
     differences: list[str]
     resolution: tuple[float, float]
     slow_tails: bool
+    scope: str = "in a coordinate, along a principal axis or in U"
 
 
 class GoodnessOfFit:

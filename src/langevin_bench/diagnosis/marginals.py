@@ -14,6 +14,7 @@ from langevin_bench.core.numerics import wrap
 from langevin_bench.metrics.circle import circular_moments, embedded, unrolled
 from langevin_bench.references import Reference
 from langevin_bench.references.named import on_named_scale
+from langevin_bench.references.supplied_moments import MomentReference
 from langevin_bench.sampling import Run
 from langevin_bench.targets import Target
 from langevin_bench.targets.variables import entry_names
@@ -86,7 +87,10 @@ def describe_coordinates(
     if truth is None:
         return table
     table = beside_reference(table, truth, period).assign(sd_ratio_stderr=np.nan)
-    if len(draws):
+    if len(draws) and isinstance(truth, MomentReference):
+        own = _stderr(influence(draws, table, period, "sd"), weights)
+        table["sd_ratio_stderr"] = np.hypot(own, truth.sd_stderr) / table.reference_sd
+    elif len(draws):
         with np.errstate(all="ignore"):
             terms = influence(draws, table, period, "sd")
             known = pd.DataFrame({"mean": table.reference_mean, "sd": table.reference_sd})
@@ -113,7 +117,9 @@ def compare_marginals(target: Target, run: Run, row: int, truth: Reference | Non
 def beside_reference(table: pd.DataFrame, truth: Reference, period: float | None = None) -> pd.DataFrame:
     """A table from `describe_draws`, with the reference's columns and the errors against them."""
     mean, stderr, sd = truth.mean, truth.mean_stderr, truth.sd
-    lower, upper = np.quantile(unrolled(truth.draws, mean, period), _INTERVAL, axis=0)
+    lower = upper = np.nan
+    if truth.has_draws:
+        lower, upper = np.quantile(unrolled(truth.draws, mean, period), _INTERVAL, axis=0)
     return table.assign(
         reference=truth.method,
         reference_mean=mean,

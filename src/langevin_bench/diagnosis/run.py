@@ -266,7 +266,7 @@ def _checkpoints(comparison: ReferenceComparison, run: Run, row: int) -> pd.Data
         alive = np.isfinite(points).all(axis=1)
         square = np.mean(comparison.target.to_named_scale(points[alive]) ** 2) if alive.any() else np.nan
         rows.append({"iteration": iteration, "diverged_share": np.mean(~alive), "mean_square": square})
-        if comparison.truth is not None and len(points) > 1:
+        if comparison.has_draws and len(points) > 1:
             w1 = comparison.ensemble_w1(points)
             rows[-1] |= {"w1": w1.mean, "w1_floor": w1.floor, "w1_method": w1.method}
     return pd.DataFrame(rows)

@@ -169,7 +169,7 @@ def _accuracy(summary: Mapping[str, Any], fit: FitTests, sound: bool) -> str:
         )
     mean, sd = fit.resolution
     text = (
-        "No difference from the reference shows in a coordinate, along a principal axis or in U. An error of "
+        f"No difference from the reference shows {fit.scope}. An error of "
         f"about {mean:.2g} sd in a mean, or {100 * sd:.2g}% in an sd, would have shown."
     )
     if summary.get("metropolis") is False and not summary.get("control"):

@@ -4,8 +4,8 @@ import re
 from collections.abc import Collection, Sequence
 
 import numpy as np
+from scipy.special import softmax
 
-from langevin_bench.annealing.weights import normalised, weight_ess
 from langevin_bench.core.errors import InputError
 
 _WEIGHT = re.compile(r"(\.)?(log[_. ]?)?(importance[_. ]?)?weights?(__)?", re.IGNORECASE)
@@ -43,7 +43,7 @@ def as_log_weights(values: np.ndarray, column: str, source: str) -> np.ndarray:
 
 def normalised_weights(log_weights: np.ndarray) -> tuple[np.ndarray, str]:
     """Weights of the same shape that sum to 1, and a note."""
-    weights = normalised(log_weights.ravel())
-    worth = f"{weight_ess(weights):,.0f} of {len(weights):,}"
+    weights = softmax(log_weights.ravel())
+    worth = f"{1 / np.sum(weights**2):,.0f} of {len(weights):,}"
     note = f"The draws are weighted. The weights alone leave an ESS of {worth}."
     return weights.reshape(log_weights.shape), note

@@ -26,6 +26,7 @@ from langevin_bench.pipeline.fingerprint import OpaqueError
 from langevin_bench.pipeline.provenance import code_digest
 from langevin_bench.references import Reference, reference
 from langevin_bench.targets import Target
+from langevin_bench.targets.supplied import StoredDraws
 
 FOLDER_VARIABLE = "LANGEVIN_BENCH_REFERENCES"
 """It names the folder that keeps references between processes. Without it none is kept."""
@@ -65,7 +66,7 @@ def _reference(target: Target, size: int) -> Reference:
 
 
 def _path(target: Target, size: int) -> Path | None:
-    if target.reference or not (folder := os.environ.get(FOLDER_VARIABLE)):
+    if isinstance(target.reference, StoredDraws) or not (folder := os.environ.get(FOLDER_VARIABLE)):
         return None
     try:
         key = digest([target_digest(target), size, code_digest(__name__), environment()])

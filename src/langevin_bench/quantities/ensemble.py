@@ -39,6 +39,11 @@ class Ensemble:
         self.algorithm, self.averaged = case.algorithm_at(at), bool(case.settings.get("averaged"))
         asked = case.budget.scale_chains(case.settings["chains"])
         self.chains = 16 * math.ceil(max(asked // math.ceil(self.target.dim**0.5), _FEWEST_CHAINS) / 16)
+        if (
+            self.target.has_supplied_reference
+            and (truth := shared_reference(self.target, self.chains)).has_draws
+        ):
+            self.chains = len(truth.draws) // 16 * 16  # Each chain is paired with a reference draw.
         rate = m if (m := self.target.constants.get("m", 0)) > 0 else 1.0
         self.settled = math.ceil(case.settings["time"] / (rate * at["h"]))
         self.iteration = {k: math.ceil(1.5 * self.settled) if math.isinf(k) else int(k) for k in steps}

@@ -3,11 +3,13 @@
 import contextlib
 import functools
 import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from langevin_bench.core.errors import InputError
+from langevin_bench.core.estimate import Estimate
 from langevin_bench.core.formula import Formula
 from langevin_bench.laws import Law, NoExactLaw, target_law
 from langevin_bench.laws.expectations import mean_of
@@ -18,7 +20,9 @@ from langevin_bench.quantities.far_field import FarField
 from langevin_bench.quantities.measurement import Measurement
 from langevin_bench.quantities.quantity import At, Case
 from langevin_bench.quantities.sampled_mean import from_below, infinite_mean, sampled_mean, why_heavy
-from langevin_bench.references import has_exact_draws
+from langevin_bench.references import Reference, has_exact_draws
+from langevin_bench.references.named import on_named_scale
+from langevin_bench.references.record import MARKOV_WORTH
 from langevin_bench.targets import Target
 
 _MOST_DRAWS, _MOST_NUMBERS, _FEWEST_DRAWS = 2**17, 2**21, 512
@@ -73,8 +77,39 @@ def target_mean(f: Observable) -> Measurement:
     target = f.target
     with contextlib.suppress(NoExactLaw):
         return mean_under(target_law(target), f)
-    draws = shared_reference(target, _draws(target) if has_exact_draws(target) else _MARKOV_DRAWS).draws
-    return _of_draws(draws, f, "reference draws", _far_field(target, draws).target_order())
+    is_at_hand = target.has_supplied_reference or has_exact_draws(target)
+    truth = shared_reference(target, _draws(target) if is_at_hand else _MARKOV_DRAWS)
+    if not truth.has_draws and (known := _of_moments(on_named_scale(truth, target), f)):
+        return known
+    found = _of_draws(truth.draws, f, "reference draws", _far_field(target, truth.draws).target_order())
+    return found if truth.exact else replace(found, low=_discounted(found.low), high=_discounted(found.high))
+
+
+def _discounted(mean: Estimate | None) -> Estimate | None:
+    """For shuffled draws of Markov chains, which look independent and are not."""
+    if mean is None:
+        return None
+    widening = MARKOV_WORTH**-0.5
+    replicates = tuple(mean.value + widening * (value - mean.value) for value in mean.replicates)
+    trials = math.ceil(mean.trials * MARKOV_WORTH)
+    return replace(mean, stderr=widening * mean.stderr, replicates=replicates, trials=trials)
+
+
+def _of_moments(truth: Reference, f: Observable) -> Measurement | None:
+    """If the formula is one coordinate, or its square."""
+    if f.target.is_transformed and f.variables is None:
+        return None
+    text = "".join(f.text.split())
+    places = {f"x[{i}]": i for i in range(len(truth.mean))}
+    if f.variables:
+        places = {} if "x" in dict((*f.variables.layout, *f.variables.derived)) else places
+        places |= {name: i for i, name in enumerate(f.target.coordinates)}
+    if (place := places.get(text.removesuffix("**2"))) is None:
+        return None
+    value, error = truth.mean, truth.mean_stderr
+    if text.endswith("**2"):
+        value, error = truth.second_moment, truth.second_moment_stderr
+    return Measurement.of(Estimate(float(value[place]), stderr=float(error[place])), truth.method)
 
 
 def _draws(target: Target) -> int:

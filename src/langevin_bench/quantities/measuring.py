@@ -74,10 +74,17 @@ def case_points(
     for other in (quantities()[name] for name in others):
         own = replace(case, wanted=frozenset({other.name}), settings={**other.settings, **settings})
         points = _measured(other, own, layout, points)
+    if target.has_supplied_reference:
+        points = [replace(p, measured={k: _marked(found) for k, found in p.measured.items()}) for p in points]
     if target.is_transformed and not entry.is_named:
         scale = f"on the sampling scale ({', '.join(target.sampled_coordinates):.80})"
         return [replace(point, scale=scale) for point in points]
     return points
+
+
+def _marked(found: Measurement) -> Measurement:
+    """Exact laws owe nothing to a reference, and whatever is sampled may."""
+    return replace(found, method=f"with the supplied reference: {found.method}") if found.noisy else found
 
 
 def _at_the_start(entry: Quantity, case: Case, layout: Layout) -> dict[str, float]:

@@ -90,7 +90,7 @@ def certify(
         finite = bool(np.isfinite(draws).all())
         columns = np.array_split(draws, math.ceil(draws.size / (4 * _NUMBERS_AT_ONCE + total)), axis=2)
         columns = [part for part in columns if part.size]
-        ess = min(_least_ess(embedded(part, period)) for part in columns) if finite else 0.0
+        ess = min(least_ess(embedded(part, period)) for part in columns) if finite else 0.0
         independent = ess >= ESS_SHARE * total
         factor = _further_thinning(ess / total)
         last = chains.divergences > 0 or thinning * factor > chains.most_thinning
@@ -129,7 +129,7 @@ def certify(
     )
 
 
-def _least_ess(draws: np.ndarray) -> float:
+def least_ess(draws: np.ndarray) -> float:
     """Over coordinates, and over position and spread: a chain that jumps from side to side mixes only one."""
     spread = np.abs(draws - draws.mean(axis=(0, 1)))
     return float(np.nan_to_num(np.minimum(metrics.ess(draws), metrics.ess(spread))).min())

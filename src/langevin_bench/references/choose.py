@@ -1,6 +1,6 @@
 """A reference is made by the most exact method that the target allows.
 
-The first of these that fits is used:
+A reference that comes with the target, stored or supplied, goes first. Then the first of these that fits:
 
 - `gaussian`: U is quadratic. Correlated Gaussians, blocks and Gibbs are looked for in up to 2,048 dimensions.
 - `inverse_cdf`: U has one dimension, or is a sum over coordinates. Coordinates that all differ cost one
@@ -8,16 +8,17 @@ The first of these that fits is used:
 - Names joined by `+`: U is a sum over blocks, each with an exact method and a known log Z.
 - `radial_inverse_cdf`: U is a function of |x|.
 - `gaussian_mixture`: a mixture of well-separated Gaussians, in up to 512 dimensions.
-- `conditional_gaussian`: given one coordinate, the others are independent Gaussians. Above 64 dimensions only
-  the first and the last coordinate are tried.
+- `conditional_gaussian`: given one coordinate, the others are Gaussian: independent, or in up to 32
+  dimensions correlated. Above 64 dimensions only the first and the last coordinate are tried.
 - `plane_quadrature`: U has two dimensions, and the estimated error is under 1e-3.
 - `rejection`: a Gaussian with at least 0.5% of its mass in a box.
 - `gibbs`: a quadratic or a quantile likelihood with an l1, group, total-variation or piecewise-linear
   penalty, or a Gaussian in any other box.
-- `nuts`: anything else.
+- `nuts`: anything else. Where U is even, mirrored modes get equal mass, with no need to cross between them.
 """
 
 import functools
+import weakref
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -39,17 +40,22 @@ from langevin_bench.references.mode_checks import missed_modes
 from langevin_bench.references.nuts import Nuts
 from langevin_bench.references.record import Certificate, DirectSampler, Reference, ReferenceMoments
 from langevin_bench.references.stored import stored_reference
+from langevin_bench.references.supplied_draws import reference_from_draws
+from langevin_bench.references.supplied_moments import reference_from_moments
 from langevin_bench.references.symmetry import unfolded
 from langevin_bench.references.truncated import TruncatedGibbs, find_boxed_gaussian, rejection_sampler
-from langevin_bench.targets import Target
+from langevin_bench.targets import Energy, Target
 from langevin_bench.targets.deblurring import Deblurring
 from langevin_bench.targets.integrability import require_finite_integral
 from langevin_bench.targets.structure import Structure, structure
+from langevin_bench.targets.supplied import StoredDraws, SuppliedDraws, SuppliedMoments
 from langevin_bench.targets.target import require_target
 
 _MOST_PIXELS = 400
 _MOST_NUMBERS = 10**9
 _NUMBERS_AT_ONCE = 2**21
+_TESTING_DRAWS, _LARGEST_TESTED_DIM = 1536, 4096
+_SUPPLIED: weakref.WeakKeyDictionary[Target, tuple[Energy, Reference]] = weakref.WeakKeyDictionary()
 
 
 def _find_direct_sampler(form: Structure) -> DirectSampler | None:
@@ -79,7 +85,13 @@ def _start_chains(form: Structure, rng: np.random.Generator, step_share: float) 
 @in_float64
 def has_exact_draws(target: Target) -> bool:
     """Whether `reference` gives independent draws with no Markov chain. This runs no chain."""
-    if target.reference is not None or isinstance(target, Deblurring):
+    return target.reference is None and has_exact_method(target)
+
+
+@in_float64
+def has_exact_method(target: Target) -> bool:
+    """Likewise for `computed_reference`."""
+    if isinstance(target, Deblurring):
         return False
     require_finite_integral(target)
     form = structure(target)
@@ -91,10 +103,11 @@ def reference(target: Target, size: int = 4096, seed: int = 0, progress: bool = 
     """Make the ground truth for a target, by the most exact method that its potential allows.
 
     Closed forms, quadrature and rejection give independent draws. Gibbs or NUTS serves any other target.
+    A reference that was supplied with the target is tested against U, and used in their place.
 
     Args:
         target: The law to draw from.
-        size: The number of draws.
+        size: The number of draws. A supplied reference gives no more than it has.
         seed: Fixes the draws.
         progress: Show a bar when standard error is a terminal.
 
@@ -103,11 +116,43 @@ def reference(target: Target, size: int = 4096, seed: int = 0, progress: bool = 
         says why, and the draws are withheld.
 
     Raises:
-        InputError: The density was found to have no finite integral.
+        InputError: The density was found to have no finite integral, or a supplied reference contradicts U.
     """
     require_target(target)
     size, seed = whole_number("size", size, 2, None), whole_number("seed", seed, 0, None)
-    if isinstance(target, Deblurring) and target.dim > _MOST_PIXELS:
+    if not isinstance(given := target.reference, SuppliedDraws | SuppliedMoments):
+        return computed_reference(target, size, seed, progress)
+    if (known := _SUPPLIED.get(target)) is None or known[0] is not target.energy:
+        known = _SUPPLIED[target] = target.energy, _supplied_reference(target, given)
+    found = known[1]
+    return replace(found, unchecked_draws=_generator(seed).permutation(found.unchecked_draws)[:size])
+
+
+def _supplied_reference(target: Target, given: SuppliedDraws | SuppliedMoments) -> Reference:
+    require_finite_integral(target)
+    if isinstance(given, SuppliedDraws):
+        return reference_from_draws(given.owner or target, given)
+    own = None
+    if has_exact_method(target):
+        own = computed_reference(target, int(np.clip(_NUMBERS_AT_ONCE // target.dim, 256, 65_536)))
+    elif target.dim <= _LARGEST_TESTED_DIM and not _is_large_image(target):
+        own = markov_reference(structure(target), _TESTING_DRAWS, _generator(0), step_share=0.5)
+    return reference_from_moments(target, given, own)
+
+
+def _is_large_image(target: Target) -> bool:
+    return isinstance(target, Deblurring) and target.dim > _MOST_PIXELS
+
+
+def _generator(seed: int) -> np.random.Generator:
+    """A stream of its own, so that no caller's generator with the same seed repeats these numbers."""
+    return np.random.default_rng([seed, *b"reference"])
+
+
+@in_float64
+def computed_reference(target: Target, size: int, seed: int = 0, progress: bool = False) -> Reference:
+    """As `reference`, but it ignores one that the user supplied."""
+    if _is_large_image(target):
         raise UnsupportedError(
             f"An image of over {_MOST_PIXELS} pixels has no reference, as Gibbs sampling is too slow. "
             "Lower target.side."
@@ -116,9 +161,8 @@ def reference(target: Target, size: int = 4096, seed: int = 0, progress: bool = 
         raise InputError(
             f"{size:,} draws of dimension {target.dim:,} would not fit in memory. Ask for fewer."
         )
-    # A stream of its own, so that no caller's generator with the same seed repeats these numbers.
-    form, rng = structure(target), np.random.default_rng([seed, *b"reference"])
-    if target.reference and (stored := stored_reference(target.reference.path, form, size, rng)):
+    form, rng, given = structure(target), _generator(seed), target.reference
+    if isinstance(given, StoredDraws) and (stored := stored_reference(given.path, form, size, rng)):
         return stored
     shown = progress and size * target.dim > 4 * _NUMBERS_AT_ONCE
     with progress_bar(f"Reference for {target.label}", size, shown) as advance:

@@ -8,6 +8,7 @@ import numpy as np
 
 from langevin_bench.references import choose
 from langevin_bench.references.record import Reference, ReferenceMoments
+from langevin_bench.references.supplied_moments import MomentReference
 from langevin_bench.targets import Target
 
 
@@ -19,6 +20,9 @@ def on_named_scale(found: Reference, target: Target, derived: bool = False) -> R
     """
     if (variables := target.variables) is None or not (variables.transforms or derived):
         return found
+    if isinstance(found, MomentReference):
+        point = variables.to_named(np.zeros((1, target.dim)))
+        return found.named((variables.with_derived(point) if derived else point).shape[1])
     sampled, old = found.unchecked_draws, found.unchecked_moments
     draws = variables.to_named(sampled)
     draws = variables.with_derived(draws) if derived else draws
@@ -29,6 +33,8 @@ def on_named_scale(found: Reference, target: Target, derived: bool = False) -> R
     for column, name in enumerate(target.coordinates):
         for moment in fields(moments) if name in places else ():
             getattr(moments, moment.name)[column] = getattr(old, moment.name)[places[name]]
+    for moment in fields(moments) if found.named_moments else ():
+        getattr(moments, moment.name)[: len(target.coordinates)] = getattr(found.named_moments, moment.name)
     return replace(found, unchecked_draws=draws, unchecked_moments=moments)
 
 

@@ -4,15 +4,22 @@ import functools
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import ClassVar
 
 import numpy as np
 
-from langevin_bench.core.errors import UnsupportedError
+from langevin_bench.core.errors import InputError, UnsupportedError
 from langevin_bench.core.estimate import Estimate
 from langevin_bench.metrics.circle import circular_moments
 
 MARKOV_WORTH = 0.5
 """What a draw of a Markov-chain reference counts for, in independent ones. Its certificate asks for more."""
+REFUSAL_LEVEL = 1e-4
+"""The most chance that one test refuses a supplied reference that is right."""
+
+
+class ContradictionError(InputError):
+    """A supplied reference cannot be that of the target's U."""
 
 
 class UncertifiedError(UnsupportedError):
@@ -32,6 +39,16 @@ class Certificate:
         if self.failures:
             return f"not certified ({self.method}{figures}). {' '.join(self.failures)}"
         return f"certified ({self.method}{figures})"
+
+
+@dataclass(frozen=True)
+class SuppliedCertificate(Certificate):
+    """Of a reference that the user gave. The `account` says what it is, and how it was tested."""
+
+    account: str = ""
+
+    def __str__(self) -> str:
+        return f"supplied: {self.account}"
 
 
 @dataclass(frozen=True)
@@ -94,6 +111,10 @@ class Reference:
     exact: bool
     log_z: Estimate | None = None
     period: float | None = None
+    named_moments: ReferenceMoments | None = None
+
+    has_draws: ClassVar[bool] = True
+    """False for a supplied reference of means and sds alone."""
 
     def __repr__(self) -> str:
         size, dim = self.unchecked_draws.shape

@@ -4,6 +4,7 @@ import copy
 import math
 import numbers
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import jax
@@ -23,7 +24,7 @@ from langevin_bench.targets.energy import Energy
 from langevin_bench.targets.numpyro_model import NumPyroVariables
 from langevin_bench.targets.penalties import Box, Leading, Penalty
 from langevin_bench.targets.potentials import FunctionPotential, Potential
-from langevin_bench.targets.supplied import StoredDraws
+from langevin_bench.targets.supplied import StoredDraws, SuppliedDraws, SuppliedMoments, given_reference
 from langevin_bench.targets.variables import LARGEST_DIM, Variables
 
 _OF_EITHER_SCALE = ("log_z", "log_z_f", "smoothness", "smoothness_f")
@@ -49,6 +50,8 @@ class Target:
         notes: Sentences to show beside any result.
         params: Numbers that a measured formula may read.
         beta: An inverse temperature, which multiplies all of U. Give `constants` without it.
+        reference: Ground truth on the named scale: `{"draws": file_or_array}`, or `{"mean": ..., "sd": ...}`
+            with `count`, `mean_stderr` or `sd_stderr` if known. It is tested against U when first used.
     """
 
     dim: int
@@ -81,7 +84,7 @@ class Target:
         notes: Sequence[str] = (),
         params: Mapping[str, Any] | None = None,
         beta: float = 1.0,
-        reference: StoredDraws | None = None,
+        reference: Mapping[str, Any] | StoredDraws | None = None,
     ) -> None:
         if variables is not None:
             if not isinstance(variables, Variables):
@@ -101,7 +104,6 @@ class Target:
         self.period = period
         self.start = None if start is None else _checked_start(start, self.dim)
         self.model = model
-        self.reference = reference
         self.notes = tuple(notes)
         self.params = dict(params or {})
         if len(self.coordinates) != dim:
@@ -116,6 +118,7 @@ class Target:
             raise InputError(
                 f"A target with a penalty has no {kinked[0]}. The smooth part's is {kinked[0]}_f."
             )
+        self.reference = given_reference(reference, self.coordinates, period)
         self.beta = positive_number("beta", beta)
         if self.beta != 1:
             self._temper()
@@ -137,6 +140,11 @@ class Target:
 
     def __repr__(self) -> str:
         return f"Target({self.name!r}, dim={self.dim})"
+
+    @property
+    def has_supplied_reference(self) -> bool:
+        """Whether the user gave its reference, as draws or as moments."""
+        return isinstance(self.reference, SuppliedDraws | SuppliedMoments)
 
     @property
     def is_transformed(self) -> bool:
@@ -173,6 +181,10 @@ class Target:
         """The same U as a target with no variables, whose results are on the sampling scale."""
         plain = copy.copy(self)
         plain.variables, plain.coordinates = None, self.sampled_coordinates
+        if isinstance(self.reference, SuppliedDraws):
+            plain.reference = replace(self.reference, owner=self.reference.owner or self)
+        elif isinstance(self.reference, SuppliedMoments) and self.is_transformed:
+            plain.reference = None
         return plain
 
     @property

@@ -151,6 +151,9 @@ def _reference(target: Target) -> CheckResult:
         )
     if not truth.certified:
         return CheckResult("reference", "warning", f"{truth.certificate} Runs on it get no distances.")
+    if target.has_supplied_reference:
+        is_tested = "p_value" in truth.certificate.measured
+        return CheckResult("reference", "pass" if is_tested else "warning", f"{truth.certificate}.")
     if truth.log_z and (declared := target.constants.get("log_z")) is not None:
         found, error_bar = truth.log_z.value, truth.log_z.stderr
         if abs(declared - found) > 10 * error_bar + 1e-4 * max(abs(found), 1):

@@ -43,10 +43,10 @@ class EvidenceStudy(Study):
 def against_truth(target: Target, algorithm: Algorithm, annealing: Schedule, sizes: dict[str, Any]) -> Tables:
     """`blind_flags` are those that did not need the true log Z. Some need reference draws."""
     truth = reference(target)
-    check: bool | Reference = truth if truth.certified and not truth.exact else True
+    check: bool | Reference = truth if truth.certified and truth.has_draws and not truth.exact else True
     ((result,),) = anneal_batch(target, algorithm, annealing, reference=check, progress=False, **sizes)
     known, method = result.known_log_z, truth.method if truth.log_z else "closed form"
-    if known is None and truth.certified:
+    if known is None and truth.certified and truth.has_draws:
         known, method = log_z_by_importance(target, truth.draws), "importance sampling from a Student law"
     row = {name: value for name, value in summary_row(result).items() if not name.startswith("known")}
     row["blind_flags"] = " ".join(flag.kind for flag in result.flags if flag.kind != "reference")
