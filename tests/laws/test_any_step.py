@@ -1,6 +1,8 @@
 """Quadrature over the noise, against closed forms, the other routes and values computed elsewhere."""
 
+import gc
 import math
+import weakref
 
 import jax
 import jax.numpy as jnp
@@ -13,6 +15,7 @@ from langevin_bench.core.allowance import Allowance, limited_to
 from langevin_bench.laws import NoExactLaw, target_law
 from langevin_bench.laws.acceptance import acceptance_rates
 from langevin_bench.laws.any_step import by_quadrature, solver_of
+from langevin_bench.laws.collocation.operator import MeshOperator
 from langevin_bench.laws.exact import chain_request
 
 DISTANCES = ("w1", "w2", "kl", "tv", "second_moment")
@@ -237,3 +240,14 @@ def test_a_step_may_be_unbounded_in_a_uniform(target, step, variance):
 def test_a_singular_law_and_one_of_many_are_refused(target, keys, reason):
     with pytest.raises(NoExactLaw, match=reason):
         lb.exact_law(target("log_cosh"), lb.load_algorithm("ula", **keys), 0.6)
+
+
+def test_a_law_that_is_dropped_frees_its_operators_without_the_collector(target, algorithm):
+    law = lb.exact_law(target("log_cosh"), algorithm("heun"), 0.1)
+    gc.disable()
+    try:
+        held = [weakref.ref(each) for each in gc.get_objects() if type(each) is MeshOperator]
+        del law
+        assert any(operator() is None for operator in held)
+    finally:
+        gc.enable()

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from langevin_bench.laws.collocation.axis import Axis
 from langevin_bench.laws.collocation.block import Block
 from langevin_bench.laws.collocation.operator import Mesh
 from langevin_bench.laws.collocation.region import Region
@@ -92,17 +93,18 @@ def _marginals(solver: Solver, k: float, mesh: Mesh, masses: np.ndarray) -> list
     margins = mesh.margins(masses)[: solver.block.shape.width]
     laws = [axis.marginal(margin) for axis, margin in zip(mesh.axes, margins, strict=False)]
     for axis, law in enumerate(laws):
-        law.find_detail = functools.partial(_detail, solver, mesh, axis, margins[axis])
+        # The law is in a cycle, and so is freed late. It must not hold the solver, whose operators are large.
+        jagged = solver.is_jagged(mesh, axis)
+        law.find_detail = functools.partial(_detail, mesh.axes[axis], margins[axis], jagged)
         law.deepest, law.rounding = solver.deepest, solver.rounding(mesh)
         if not solver.block.period:
             law.find_tails = functools.partial(solver.far.tails, law, axis, k, solver.start_covariance)
     return laws
 
 
-def _detail(solver: Solver, mesh: Mesh, axis: int, masses: np.ndarray) -> Detail | None:
+def _detail(axis: Axis, masses: np.ndarray, jagged: bool) -> Detail | None:
     """Beside a break, or in a jagged density, the local fits may erase true detail along with the ripples."""
-    line, jagged = mesh.axes[axis], solver.is_jagged(mesh, axis)
-    return Detail(line.on_panels(masses, fitted=False), jagged) if jagged or len(line.breaks) else None
+    return Detail(axis.on_panels(masses, fitted=False), jagged) if jagged or len(axis.breaks) else None
 
 
 def _on_the_plane(request: LawRequest) -> list[Law]:

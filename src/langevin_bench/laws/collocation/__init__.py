@@ -16,6 +16,7 @@ Typical errors of E x^2, and in brackets of W2:
 - the plane, with added noise: 1e-6 (bounds only);
 - replica exchange, and on the plane Metropolis, a prox after the noise or a random time: at least 0.3%.
 
-Where the density jumps, as after one step of uniform noise from a point, the error of TV can be too small by
-half.
+A density can jump or spike between the nodes of every mesh: after bounded noise, or where a kink bends the
+noise, as in Heun's step. On a line, all the mass that smoothing moves is then added to the errors of TV and
+the divergences, which come to about 0.01, and the Fisher information is only a lower bound.
 """

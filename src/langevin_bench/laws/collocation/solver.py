@@ -117,13 +117,19 @@ class Solver:
         """The relative error that no change of mesh shows. Splits are found to about 8 digits."""
         return max(self._effort.rounding, 1e-8 * any(len(axis.breaks) for axis in mesh.axes))
 
+    @functools.cached_property
+    def _blurred(self) -> list[bool]:
+        gaussian, axes = self.block.kernel.scheme.has_gaussian_draw, range(self.block.shape.width)
+        return [gaussian or is_blurred(self.block.step, self._probes, axis) for axis in axes]
+
+    @functools.cached_property
+    def _noise_is_bounded(self) -> bool:
+        return not self.block.is_normal[DrawUses.of(self.block.step, *self._probes).turning].all()
+
     def is_jagged(self, mesh: Mesh, axis: int) -> bool:
         """Whether the density may jump or spike between nodes: at the end of a uniform's range, or where a
         kink bends the noise."""
-        if self.block.kernel.scheme.has_gaussian_draw or is_blurred(self.block.step, self._probes, axis):
-            return False
-        turning = DrawUses.of(self.block.step, *self._probes).turning
-        return bool(len(mesh.axes[axis].breaks) or not self.block.is_normal[turning].all())
+        return not self._blurred[axis] and (len(mesh.axes[axis].breaks) > 0 or self._noise_is_bounded)
 
     @property
     def transient(self) -> bool:
