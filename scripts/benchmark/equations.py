@@ -18,7 +18,7 @@ import langevin_bench as lb
 from langevin_bench.kernels import Algorithm, Kernel, Move, Noise
 
 CASES = (("gaussian_l1", {"dim": 100}, 0.01), ("double_well", {"dim": 2}, 0.01), ("breast_cancer", {}, 1e-4))
-CHAINS, REPEATS, COORDINATE_STEPS = 512, 7, 2e7
+CHAINS, REPEATS, COORDINATE_STEPS = 512, 5, 2e7
 
 
 class ProxBeforeNoise(lb.GaussianStep):

@@ -21,7 +21,7 @@ def energy() -> Iterator[tuple]:
     import dcor
 
     peer = partial(dcor.energy_distance, estimation_stat="u_statistic")
-    for n, dim in [(256, 10), (4096, 1), (4096, 10), (4096, 100)]:
+    for n, dim in [(256, 10), (4096, 1), (2048, 10), (1024, 100)]:
         pair = samples(n, n, dim)
         yield f"Energy, n = {n:,}, d = {dim}", "dcor", metrics.energy_distance, peer, pair
 
@@ -101,7 +101,7 @@ def rows(groups: list[str], repeats: int) -> Iterator[list[str]]:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--groups", nargs="+", choices=GROUPS, default=list(GROUPS))
-    parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--repeats", type=int, default=3)
     options = parser.parse_args()
     header = ["Work", "Library", "Ours, first call", "Peer, first call", "Ours", "Peer", "Speed-up"]
     name = "metrics" if options.groups == list(GROUPS) else None

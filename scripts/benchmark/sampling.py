@@ -147,6 +147,10 @@ def measure(row: Row) -> list[str]:
     arguments = jax.device_put((target.energy, step_sizes, starts))
     peers = peers_of(row, arguments)
     product, product_flops = matrix_product()
+    calls = {
+        name: lambda run=run: np.asarray(jax.block_until_ready(run(*arguments))[0])
+        for name, run in peers.items()
+    }
     times = compare(
         {
             "ours": lambda: lb.sample(target, algorithm, progress=False, **settings).final,
@@ -154,14 +158,12 @@ def measure(row: Row) -> list[str]:
                 lb.sample(target, algorithm, progress=False, noise="float64", **settings).final
             ),
             "fixed": lambda: lb.sample(target, algorithm, progress=False, **settings | {"steps": 2}).final,
-            **{
-                name: lambda run=run: np.asarray(jax.block_until_ready(run(*arguments))[0])
-                for name, run in peers.items()
-            },
+            "best": calls["best"],
             **({"product": product} if row.target == LASSO else {}),
         },
-        repeats=9 if row.target == LASSO else 3,
+        repeats=5 if row.target == LASSO else 3,
     )
+    times |= compare({"documented": calls["documented"]}, repeats=1)  # It is slow, and no summary reads it.
     require_same_law([times[name].result for name in ("ours", "float64", *peers)])
     work, ours = row.step_sizes * row.chains * row.dim * row.steps, times["ours"].warm
     share = ""
