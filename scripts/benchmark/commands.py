@@ -28,6 +28,7 @@ WORK = (
     "run target=diabetes_lasso",
     f"run target=quartic algorithm=aboba step_sizes=0.01 {OWN}",
     f"run target=groups {OWN}",
+    "run target=deblurring target.side=32 calls=2000",
     "score draws.npy target=gaussian",
     "anneal target=many_well algorithm=mala",
     f"check algorithm=aboba {OWN}",
