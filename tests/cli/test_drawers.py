@@ -22,7 +22,7 @@ def draw(tables):
         yield name, figure
 """
 COMMAND = """
-import os, sys
+import os, psutil, sys
 os.environ["COMMAND"] = str(os.getpid())
 os.sched_getaffinity = lambda _: {0, 1}
 from langevin_bench.cli.drawers import Drawers
@@ -30,6 +30,7 @@ from langevin_bench.pipeline.reports import Report
 report, tables = Report("r", "main"), {"r.csv": b"x\\n1\\n3\\n2\\n"}
 shared = Drawers.start("figures").figure_files(report, tables)
 assert "matplotlib" not in sys.modules and len(shared) == 6
+assert not psutil.Process().children()
 import figures
 assert shared == report.figure_files(figures.draw, tables)
 assert shared == Drawers.start("figures").figure_files(report, tables | {"r_b.csv": b"x\\n"}), "one died"

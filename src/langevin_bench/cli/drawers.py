@@ -25,6 +25,7 @@ class Drawers:
 
     module: str
     channels: Sequence[Connection] = ()
+    first_pid: int = 0
 
     @classmethod
     def start(cls, module: str) -> "Drawers":
@@ -33,12 +34,14 @@ class Drawers:
             return cls(module)
         importlib.import_module("pandas")  # Both sides need it.
         ours, theirs = zip(*(Pipe() for _ in range(min(cores, _MOST_DRAWERS))), strict=True)
-        # If no process starts, the channels close and this one draws.
-        with contextlib.suppress(OSError):
-            if os.fork() == 0:
+        try:
+            if (pid := os.fork()) == 0:
                 _serve(module, theirs, ours)
-        _close(theirs)
-        return cls(module, ours)
+        except OSError:
+            return cls(module)
+        finally:
+            _close(theirs)
+        return cls(module, ours, pid)
 
     def figure_files(self, report: "Report", tables: "Files") -> "Files":
         """`report.figure_files`. What a drawer fails to draw is drawn here, where its error shows."""
@@ -47,6 +50,7 @@ class Drawers:
                 for channel in self.channels:
                     channel.send((report, tables))
                 if shares := [channel.recv() for channel in self.channels]:
+                    os.waitpid(self.first_pid, 0)
                     return {name: content for share in shares for name, content in share.items()}
         finally:
             _close(self.channels)
@@ -68,6 +72,8 @@ def _serve(module: str, channels: Sequence[Connection], others: Sequence[Connect
         _close([channel for channel in channels if channel is not own])
         report, tables = own.recv()
         own.send(report.figure_files(every_nth(draw, index, len(channels)), tables))
+        for _ in channels[1:] if index == 0 else ():
+            os.wait()
     finally:
         os._exit(0)
 
