@@ -78,6 +78,15 @@ def of_moments(target: lb.Target, change: Callable, repeats: int, rng: np.random
     return outcomes(make, repeats)
 
 
+def of_exact_moments(target: lb.Target, repeats: int, rng: np.random.Generator) -> str:
+    truth = computed_reference(target, 2)
+    given = given_reference({"mean": truth.mean, "sd": truth.sd, "count": np.inf}, target.coordinates, None)
+    seeds = iter(rng.integers(2**31, size=repeats).tolist())
+    return outcomes(
+        lambda: reference_from_moments(target, given, computed_reference(target, 1536, next(seeds))), repeats
+    )
+
+
 @in_float64
 def main(repeats: int = 50) -> None:
     rng = np.random.default_rng(0)
@@ -91,6 +100,9 @@ def main(repeats: int = 50) -> None:
     for fault, change in FAULTS.items():
         for kind, trial in (("draws", of_draws), ("moments", of_moments)):
             print(f"{kind}, gaussian, {fault}: {trial(target, change, 20, rng)}", flush=True)
+    for name in ("gaussian", "student", "funnel"):
+        target = lb.load_target(name, **WITH_MOMENTS[name])
+        print(f"moments, {name}, exact: {of_exact_moments(target, 5 * repeats, np.random.default_rng(0))}")
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ handed on are thinned until they are as nearly independent as those of any Marko
 least 200 must remain. Weighted draws are kept with a chance in proportion to their weights.
 
 They are refused if U is not finite at over 1 in 1,000 of them, if a mode that the search finds holds too few,
-or if either test in `references.exchange` fails. Together these refuse right draws less than once in 5,000.
+or if either test in `references.exchange` fails. Together these refuse right draws less than once in 3,000.
 """
 
 import math
