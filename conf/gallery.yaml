@@ -163,15 +163,14 @@ figures:
       errors. The funnel is flagged by its weights alone. On Neal's bimodal target the run takes a start that is fitted
       to the modes, as the table's `fitted_start` shows.
   leaderboard:
+    table: leaderboard_groups
     caption: >-
-      Every algorithm at one budget of oracle calls, tuning included. Steps are tuned against the reference, which the two
-      yardsticks never see, so this flatters unadjusted chains. The least overall error is {leaderboard_least_error} times
-      the noise floor, and {leaderboard_first_places} entries rank first. The table is at the foot of this page.
+      The oracle calls until the worst standardised squared error stays under 0.01, tuning included, as a geometric mean
+      over each group's three targets. No sampler sees the reference. The table is at the foot of this page.
   leaderboard_cost:
     caption: >-
-      The error against the cost of the scored run, without its tuning. The band spans the ranked samplers that have
-      no curve, apart from the controls. Annealing needs little tuning, so its run is longer. NUTS goes on from its
-      warm-up, while the other chains begin afresh, which favours it at the left.
+      The median error of 8 chains, with its 95% interval. The dashed line is the low error. A curve begins where its
+      tuning ends. The leader on each target is in bold, and entries that are not named are faint.
 
 documents: [claims/claims.md, leaderboard/leaderboard.md]
 
@@ -228,5 +227,5 @@ metrics:
     {table: claims/claims, where: "verdict == 'violated' and topic.str.startswith('Folklore')", column: verdict, take: count}
   worst_over_gaussian: {table: sharpness/sharpness_worst, column: value / gaussian, take: max}
   claims_undecided: {table: claims/claims, where: "verdict not in ['holds', 'violated']", column: verdict, take: count}
-  leaderboard_first_places: {table: leaderboard/leaderboard, where: overall and rank == 1, column: error, take: count}
-  leaderboard_least_error: {table: leaderboard/leaderboard, where: overall and rank == 1, column: error, take: min}
+  leaderboard_first_places: {table: leaderboard/leaderboard, where: overall and rank == 1, column: rank, take: count}
+  leaderboard_least_calls: {table: leaderboard/leaderboard, where: overall and rank == 1, column: projected_calls, take: min}

@@ -4,3 +4,4 @@ drift: subgradient
 integrator: leapfrog
 stages: 10
 metropolis: true
+tune: {stages: [2, 5, 12, 30]}

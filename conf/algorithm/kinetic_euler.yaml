@@ -7,3 +7,4 @@ state: {v: normal()}
 step: |
   dt = sqrt(2 * h)
   x, v = x + dt * v, v - dt * (friction * v + drift(x)) + sqrt(2 * friction * dt) * normal()
+tune: {friction: [0.25, 1, 4]}

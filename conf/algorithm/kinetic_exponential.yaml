@@ -14,3 +14,4 @@ step: |
   spread = sqrt(2 * maximum(a - 2 * tanh(a / 2), 0)) / friction
   x = x + dt * terminal + reach * (v + w - 2 * terminal) + spread * normal()
   v = w
+tune: {friction: [0.25, 1, 4]}

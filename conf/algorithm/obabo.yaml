@@ -13,3 +13,4 @@ step: |
   x = x + dt * v
   v = v - dt / 2 * drift(x)
   v = kept * v + fresh * normal()
+tune: {friction: [0.25, 1, 4]}

@@ -9,3 +9,4 @@ step: |
   hot = hot - h * drift(hot) + sqrt(2 * h * temperature) * normal()
   swap = log(uniform()) < (1 - 1 / temperature) * (U(x) - U(hot))
   x, hot = where(swap, hot, x), where(swap, x, hot)
+tune: {temperature: [2, 4, 8]}

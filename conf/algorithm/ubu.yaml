@@ -15,3 +15,4 @@ step: |
   w = w - dt * drift(x)
   v = exp(-a) * w + sqrt(-expm1(-2 * a)) * normal()
   x = x + reach * (w + v) + spread * normal()
+tune: {friction: [0.25, 1, 4]}

@@ -10,6 +10,7 @@ SOME = ["ula", "tamed_sgula", "mala"]
 @pytest.mark.parametrize("name", available("study"))
 def test_it_runs_at_smoke_and_draws_its_figures(name):
     fewer = {"algorithms": SOME} if compose("study", name).values.get("algorithms") == "all" else {}
+    fewer |= {"yardsticks": [], "algorithms": SOME[-1:]} if name == "leaderboard" else {}
     result = lb.study(name, budget="smoke", **fewer)
     assert len(result.tables[name])
     assert len(result.study.summary(result.parts))

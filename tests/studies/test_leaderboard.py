@@ -1,111 +1,240 @@
+import math
+import shutil
+from pathlib import Path
+
+import jax.numpy as jnp
 import numpy as np
 import pandas as pd
 import pytest
-import yaml
 from scipy import stats
 
 import langevin_bench as lb
-from langevin_bench.annealing.weights import systematic
 from langevin_bench.cli import main
-from langevin_bench.config.compose import compose
+from langevin_bench.config.algorithm import second_parameter
+from langevin_bench.config.budget import Budget
+from langevin_bench.config.compose import available, compose, validate
+from langevin_bench.config.study import Planner
+from langevin_bench.core.precision import in_float64
 from langevin_bench.io.tables import from_csv
+from langevin_bench.kernels import Algorithm
 from langevin_bench.pipeline.reports import Report
-from langevin_bench.studies.kinds import figures_of
-from langevin_bench.studies.leaderboard.protocol import LeaderboardScorer, Rules
+from langevin_bench.sampling.adaptation import virial_bias
+from langevin_bench.sampling.metering import understatement
+from langevin_bench.studies.kinds import build_study, figures_of
+from langevin_bench.studies.leaderboard import ranking
+from langevin_bench.studies.leaderboard.entries import Rules, algorithm_entry, baseline_entry
+from langevin_bench.studies.leaderboard.measure import checkpoints, projected_calls
 from langevin_bench.studies.leaderboard.ranking import ENTRY, PLACE, rank
-from langevin_bench.studies.leaderboard.typesetting import to_latex, to_markdown, wide
+from langevin_bench.studies.leaderboard.typesetting import by_group, to_latex, to_markdown
 
 AWKWARD = "=50% $x_1 | [b]"
-WOBBLE = np.exp([-0.1, 0.0, 0.0, 0.1])
+CALLS = checkpoints(10_000)
+WOBBLE = np.exp(np.linspace(-0.1, 0.1, 8))
 
 
 def names(target, algorithm):
-    return dict(zip(PLACE + ENTRY, (target, target, algorithm, algorithm, False), strict=True))
+    return dict(zip(PLACE + ENTRY, (target, target, "", algorithm, algorithm, False), strict=True))
 
 
-def entry(target, algorithm, error, **changes):
-    zeros = dict.fromkeys(("diverged_share", "stuck_share", "energy", "mean_error", "sd_error"), 0.0)
-    ones = dict.fromkeys(("floor", "step_size", "tuning_calls", "total_calls"), 1.0)
-    row = names(target, algorithm) | zeros | ones | {"lower_bound": True} | changes
-    return pd.DataFrame(row | {"seed": range(4), "error": error * WOBBLE})
+def entry(target, algorithm, calls, wobble=WOBBLE, **changes):
+    """Its error falls like 1 / calls, and is 0.01 after so many."""
+    facts = dict.fromkeys([*ranking._MEDIANS, "second_value", "dim"], 1.0) | dict.fromkeys(
+        ranking._SHARES, 0.0
+    )
+    repeats = pd.DataFrame(names(target, algorithm) | facts | {"second": "", "seed": range(8)} | changes)
+    curves = repeats[["target", "algorithm", "seed"]].merge(pd.DataFrame({"calls": CALLS}), how="cross")
+    return repeats, curves.assign(error=0.01 * calls * wobble[curves.seed] / curves.calls)
 
 
 def ranked(*entries, skipped=()):
-    return rank(pd.concat(entries), pd.DataFrame([names(*pair) for pair in skipped], columns=PLACE + ENTRY))
+    absent = pd.DataFrame([names(*pair) for pair in skipped], columns=PLACE + ENTRY)
+    return rank(*(pd.concat(part) for part in zip(*entries, strict=True)), absent)
 
 
-def test_overlapping_intervals_tie():
-    board = ranked(entry("t", "c", 2), entry("t", "a", 1), entry("t", "b", 1.1))
-    assert board.algorithm.tolist() == list("abcabc")
-    assert board["rank"].tolist() == [1, 1, 3, 1, 1, 3]
-    expected = stats.ttest_1samp(np.log(2 * WOBBLE), 0).confidence_interval()
-    assert board[["low", "high"]].iloc[-1].tolist() == pytest.approx(np.exp(expected))
+def test_the_error_must_stay_low():
+    errors = np.array([[1, 0.005, 0.02, 0.005], [1, 0.005, 0.005, 0.03], [np.inf] * 4, [0.001] * 4])
+    assert projected_calls(errors, np.array([1.0, 2, 4, 8])).tolist() == pytest.approx([8, 24, np.inf, 1])
 
 
-def test_a_wide_interval_earns_no_rank():
-    erratic = entry("t", "c", 3).assign(error=3 * WOBBLE**20)
-    assert ranked(entry("t", "a", 1), entry("t", "b", 2), erratic)["rank"].tolist()[:3] == [1, 2, 2]
-
-
-@pytest.mark.parametrize("how", ["diverged", "stuck"])
-def test_an_entry_that_lost_a_chain_cannot_win(how):
-    lucky = entry("t", "lucky", 0.1, **{f"{how}_share": 0.25})
-    board = ranked(lucky, entry("t", "sound", 5), entry("u", "lucky", 1), entry("u", "sound", 5))
-    assert wide(board).values.tolist() == [
-        ["sound", "1 (5.00)", "1 (5.0)", "2 (5.0)"],
-        ["lucky", f"25% {how} (0.316)", f"25% {how} (0.10)", "1 (1.0)"],
+def test_overlapping_intervals_tie_and_a_wide_one_earns_no_rank():
+    erratic = entry("t", "d", 3000, WOBBLE**30)
+    board = ranked(entry("t", "c", 2000), erratic, entry("t", "a", 1000), entry("t", "b", 1050))[
+        "leaderboard"
     ]
+    assert board.algorithm.tolist() == list("abcdabcd")
+    assert board["rank"].tolist() == [1, 1, 3, 3] * 2
+    assert board.calls_to_low_error[:3].tolist() == pytest.approx([1000, 1050, 2000], rel=0.05)
+
+
+def test_those_that_never_get_there_go_by_their_final_error():
+    board = ranked(entry("t", "a", 1e9), entry("t", "b", 9000), entry("t", "c", 1e8))["leaderboard"]
+    rows = board[~board.overall].set_index("algorithm")
+    assert rows["rank"].to_dict() == {"b": 1, "c": 2, "a": 3}
+    assert np.isinf(rows.calls_to_low_error[["a", "c"]]).all()
+
+
+def test_one_stuck_chain_removes_no_rank():
+    unlucky = entry("t", "a", 1000, np.append(WOBBLE[:7], 1e6), stuck_share=[0.0] * 7 + [1.0])
+    rows = ranked(unlucky, entry("t", "b", 5000))["leaderboard"]
+    assert (rows.algorithm[0], rows["rank"][0], rows.stuck_share[0]) == ("a", 1, 1 / 8)
 
 
 def test_skipping_the_hard_target_gains_nothing():
-    both = [entry("easy", "a", 2), entry("hard", "a", 80, floor=10.0)]
+    both = [entry("easy", "a", 2500), entry("hard", "a", 40_000)]
     skipped = [("hard", "b"), ("easy", "c"), ("hard", "c"), *(("unknown", name) for name in "abc")]
-    assert wide(ranked(*both, entry("easy", "b", 1), skipped=skipped)).values.tolist() == [
-        ["a", "1 (4.00)", "2 (2.0)", "1 (80)", "skipped"],
-        ["b", "partial", "1 (1.0)", "skipped", "skipped"],
+    board = ranked(*both, entry("easy", "b", 1200), skipped=skipped)["leaderboard"]
+    assert by_group(board, None).iloc[:, :5].values.tolist() == [
+        ["a", "1 (~10k)", "2 (2.6k)", "1 (error 0.04)", "skipped"],
+        ["b", "partial", "1 (1.2k)", "skipped", "skipped"],
         ["c", "skipped", "skipped", "skipped", "skipped"],
     ]
 
 
 def test_a_board_on_which_every_chain_diverged_is_still_written():
-    board = ranked(entry("t", "a", np.nan, diverged_share=1.0))
-    cost = pd.DataFrame(columns=["target", "algorithm", "stage", "error", "low", "high", "calls"])
-    files = Report("s", "leaderboard").table_files(
-        {"leaderboard": board, "cost": cost}, {"md": to_markdown(board), "tex": to_latex(board)}
+    tables, report = (
+        ranked(entry("t", "a", np.inf, diverged_share=1.0, group="g")),
+        Report("s", "leaderboard"),
     )
-    assert b"| a | 100% diverged | 100% diverged |" in files["s.md"]
-    assert "s.png" in Report("s", "leaderboard").figure_files(
-        figures_of(compose("study", "leaderboard")), files
-    )
+    parts = tables["leaderboard"], tables["groups"]
+    files = report.table_files(tables, {"md": to_markdown(*parts), "tex": to_latex(*parts)})
+    assert b"| a | 1 (diverged) |" in files["s.md"]
+    assert "s.png" in report.figure_files(figures_of(compose("study", "leaderboard")), files)
 
 
-def test_draws_are_picked_by_weight():
-    assert systematic(np.array([3.0, 0, 1]), 0.5, 8).tolist() == [0] * 6 + [2] * 2
+@in_float64
+def result(target, sampler, calls=4000, repeats=8, second=None):
+    """The projected calls of the median curve, and the repeats."""
+    rules = {"calls": calls, "repeats": repeats, "draws": 32, "reference_draws": 16_384}
+    if isinstance(sampler, str):
+        tables = baseline_entry(target, sampler, rules)
+    else:
+        algorithm = sampler if isinstance(sampler, Algorithm) else Algorithm(sampler=sampler)
+        tables = algorithm_entry(target, algorithm, second or {}, rules)
+    curve = tables["curves"].groupby("calls").error.median()
+    return float(projected_calls(curve.to_numpy(), curve.index.to_numpy())), tables["repeats"]
 
 
-def test_a_pilots_error_is_in_units_of_the_targets_spread():
-    rules = Rules(repeats=2, chains=32, pilots=5, pilot_chains=4, length=100, draws=256)
-    scorer = LeaderboardScorer(lb.load_target("gaussian", condition=100), rules)
-    exact = np.random.default_rng(0).normal(size=(4, 256, 10)) / np.linspace(1, 100, 10) ** 0.5
-    # W2 from N(0, s^2) to N(0, 1) is s - 1. The sd of 10,240 draws is off by 1.5 / sqrt(20,480) = 0.01.
-    assert scorer.pilot_error(1.5 * exact) == pytest.approx(0.5, abs=0.04)
-    assert scorer.least_variance == pytest.approx(1 / 100, rel=0.06)
+def yielding(draw):
+    def run(oracle, start, rng):
+        while True:
+            yield draw(rng, (50, oracle.dim))
+
+    return run
+
+
+def test_exact_draws_score_what_theory_predicts():
+    """The median of the largest of m independent chi-squares, over n, is 0.01; the reference adds 1 / N."""
+    target, repeats = lb.load_target("gaussian", dim=30, condition=1), 64
+    calls, rows = result(target, yielding(lambda rng, shape: rng.standard_normal(shape)), 2500, repeats)
+    count, reference = 2 * (30 + 8) + 1, 4 * 16_384 * 7 / 8
+    assert rows.functions[0] == count
+    # The median of 64 repeats lies between these quantiles of one, with a probability of 0.999.
+    low, high = stats.chi2.ppf(stats.beta.ppf([0.0005, 0.9995], 32.5, 32.5) ** (1 / count), 1)
+    assert low / (0.01 - low / reference) < calls < high / (0.01 - high / reference)
+    # It is the least of 77 estimates of 1, each with an sd of about 0.05.
+    assert 0.75 < rows.ess_per_call[0] < 1
+
+
+def funnel(rng, shape, shrink=1.0):
+    z = rng.standard_normal(shape)
+    height = 3 * shrink * z[:, :1]
+    return np.hstack([height, np.exp(height / 2) * z[:, 1:]])
+
+
+def test_on_the_funnel_wrong_sds_never_get_there_and_exact_draws_do():
+    target = lb.load_target("funnel")
+    assert result(target, yielding(funnel))[0] < 2000
+    assert result(target, yielding(lambda rng, shape: funnel(rng, shape, 0.45)))[0] > 10 * 4000
+
+
+def test_students_t3_tells_samplers_apart():
+    target = lb.Target(2, lambda x: 2 * jnp.log1p(x**2 / 3).sum())
+    exact = result(target, yielding(lambda rng, shape: rng.standard_t(3, shape)))[0]
+    repeated = result(target, yielding(lambda rng, shape: np.repeat(rng.standard_t(3, (10, 2)), 5, 0)))[0]
+    gaussian = result(target, yielding(lambda rng, shape: rng.normal(0, 3**0.5, shape)))[0]
+    assert exact < 800 < repeated < 4000 < gaussian
+
+
+def test_a_bias_along_the_stiff_axis_shows():
+    """No coordinate's variance is off by more than 1%, but the narrow axis's is by 100%."""
+    target = lb.Target(2, lambda x: ((x[0] + x[1]) ** 2 + 100 * (x[0] - x[1]) ** 2) / 4)
+    root = np.array([[1, 1], [0.1 * 2**0.5, -0.1 * 2**0.5]]) / 2**0.5
+    _, rows = result(target, yielding(lambda rng, shape: rng.standard_normal(shape) @ root))
+    assert rows.error.median() == pytest.approx(1 / 2, rel=0.15)
+
+
+def test_nuts_is_not_stuck_where_trajectories_are_long():
+    precisions = np.geomspace(1e-2, 1e2, 100)
+    calls, rows = result(lb.Target(100, lambda x: (precisions * x**2).sum() / 2), "nuts", 120_000, 2)
+    assert calls < 120_000
+    assert not rows.stuck_share.any()
+
+
+def test_the_virial_is_the_bias_of_u_on_a_gaussian():
+    x = 1.1 * np.random.default_rng(0).standard_normal((20_000, 8))
+    assert virial_bias(x, x, np.zeros(8)) == pytest.approx((1 - 1.1**-2) * math.sqrt(8 / 2), abs=0.03)
+
+
+def test_ula_is_tuned_to_a_bias_of_005_from_a_far_start():
+    """On N(0, I), ULA's U is off by h sqrt(dim / 8) of its own sd."""
+    target = lb.load_target("gaussian", dim=30, condition=1)
+    rules = {"calls": 20_000, "repeats": 8, "draws": 32, "reference_draws": 4096, "far": 1000}
+    rows = in_float64(algorithm_entry)(target, lb.load_algorithm("ula"), {}, rules)["repeats"]
+    assert rows.step_size.median() * math.sqrt(30 / 8) == pytest.approx(0.05, rel=0.2)
+    assert (rows.calls_to_arrive < rows.tuning_calls).all()
+
+
+def test_all_entries_have_the_same_starts():
+    target, rules = lb.load_target("quartic", dim=3), Rules(2000, 4, 8, 4096)
+    near, far = (in_float64(each.starts)(target) for each in (rules, Rules(9000, 8, 8, 4096, far=100)))
+    assert far[:4] == pytest.approx(100 * near)
+
+
+PLUGINS = """
+import blackjax
+import jax
+import jax.numpy as jnp
+
+import langevin_bench as lb
+
+
+class Understated(lb.Integrator):
+    adjusted = True
+    uniforms = 1
+
+    def step(self, kernel, x, memory, noise):
+        hmc = blackjax.hmc(lambda x: -kernel.energy.value(x), kernel.sd, jnp.ones(x.size), 10)
+        key = jax.random.key(jax.lax.bitcast_convert_type(noise.uniform[0].astype("float32"), "uint32"))
+        return lb.Move(hmc.step(key, hmc.init(x))[0].position, 0 * x)
+
+
+def walk(oracle, x, rng, scale):
+    while True:
+        y = x + scale * rng.standard_normal(oracle.dim)
+        if rng.exponential() > oracle.value(y) - oracle.value(x):
+            x = y
+        yield x
+"""
 
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     root = tmp_path_factory.mktemp("board")
     (root / "algorithm").mkdir()
-    own = {"defaults": ["randomized_midpoint", "_self_"], "label": AWKWARD}
-    (root / "algorithm" / "nuts.yaml").write_text(yaml.safe_dump(own))
-    study(root, "nuts,tsula_smooth,sgld")
+    (root / "mine.py").write_text(PLUGINS)
+    (root / "algorithm/understated.yaml").write_text("integrator: mine.Understated")
+    (root / "algorithm/nuts.yaml").write_text(f"sampler: mine.walk\nparams: {{scale: 1}}\nlabel: '{AWKWARD}'")
+    study(root, "nuts,understated,mala,sgld")
     return root
 
 
 def study(root, algorithms):
-    words = ["targets=[gaussian]", f"algorithms=[{algorithms}]", "length=1000", "chains=16", "draws=64"]
-    flags = ["--config-dir", str(root), "--out", str(root / "out")]
-    assert main(["study", "leaderboard", *words, *flags]) == 0
+    """With the keys of version 0.1, which come to 200 * (4 + 8 * 2) calls."""
+    words = ["targets=[log_cosh]", f"algorithms=[{algorithms}]", "yardsticks=[]", "budget.seeds=2"]
+    sizes = ["length=200", "chains=4", "pilots=8", "pilot_chains=2", "draws=32"]
+    assert (
+        main(["study", "leaderboard", *words, *sizes, "--config-dir", str(root), "--out", f"{root}/out"]) == 0
+    )
 
 
 def read(folder, part=""):
@@ -113,27 +242,76 @@ def read(folder, part=""):
 
 
 def test_every_entry_spends_the_budget_and_no_more(folder):
-    repeats, budget = read(folder, "_repeats"), 1000 * (16 + 10 * 4)
-    assert set(repeats.algorithm) == {"nuts", "tsula_smooth", "yardstick/nuts", "yardstick/annealing"}
-    assert repeats.total_calls.between(0.9 * budget, budget).all()
-    assert (repeats.tuning_calls > 0).all()
+    repeats = read(folder, "_repeats")
+    assert set(repeats.algorithm) == {"nuts", "understated", "mala"}
+    assert repeats.total_calls.between(3985, 4000).all()
+    assert read(folder).set_index("algorithm").status["sgld"].tolist() == ["skipped"] * 2
 
 
-def test_nuts_is_near_the_floor_and_the_control_is_last(folder):
+def test_an_hmc_that_declares_one_gradient_of_its_eleven_pays_for_all(folder):
     rows = read(folder).query("not overall").set_index("algorithm")
-    assert 0.9 < rows.error["yardstick/nuts"] / rows.floor["yardstick/nuts"] < 1.1
-    assert rows["rank"]["tsula_smooth"] == 4
-    assert rows.status["sgld"] == "skipped"
-    assert rows.lower_bound["nuts"]
+    assert rows.ess_per_call["understated"] < 1 / 11 < rows.ess_per_call["mala"]
+    assert rows["rank"]["mala"] < rows["rank"]["understated"]
+    kernel = lb.load_algorithm("understated", config_dir=folder).kernel(lb.load_target("log_cosh"), 0.1)
+    assert in_float64(understatement)(kernel) == 11
 
 
-def test_a_label_stays_text(folder):
+def test_a_label_stays_text_and_no_file_has_seconds(folder):
     assert AWKWARD in read(folder).algorithm_label.tolist()
     for ending, text in {"csv": "'=50%", "md": r"=50% \$x\_1 \| \[b\]", "tex": r"=50{\%} {\$}x{\_}1"}.items():
-        assert text in (folder / "out" / f"leaderboard.{ending}").read_text()
+        assert text in (written := (folder / "out" / f"leaderboard.{ending}").read_text())
+        assert "seconds" not in written.lower()
 
 
 def test_a_new_algorithm_computes_only_its_own_cell(folder, capsys):
-    study(folder, "nuts,tsula_smooth,sgld,random_walk")
-    assert "Computed 1 of 6 cells" in capsys.readouterr().out
-    assert "random_walk" in read(folder, "_cost").algorithm.tolist()
+    study(folder, "nuts,understated,mala,sgld,random_walk")
+    printed = capsys.readouterr().out
+    assert "Computed 1 of 5 cells" in printed
+    assert "Seconds" in printed
+
+
+def test_run_takes_a_whole_sampler_and_the_rest_refuse_it(folder):
+    words = ["target=log_cosh", "algorithm=nuts", "--config-dir", str(folder), "--out", f"{folder}/run"]
+    assert main(["run", "steps=2000", "seeds=[0]", "chains=4", *words]) == 0
+    row = pd.read_csv(folder / "run/run.csv").iloc[0]
+    assert (row.draws, row.oracle_calls) == (1000, 4 * 2000)
+    assert row.p_value > 0.001
+    assert main(["run", "step_sizes=0.1", *words]) == 2
+    with pytest.raises(lb.UnsupportedError, match="whole sampler"):
+        lb.sample(lb.load_target("log_cosh"), lb.load_algorithm("nuts", config_dir=folder), step_sizes=0.1)
+
+
+def test_a_second_parameter_is_tuned_unless_it_is_set():
+    assert second_parameter(compose("algorithm", "baoab")) == {"friction": [0.25, 1, 4]}
+    assert second_parameter(compose("algorithm", "baoab", {"friction": 3})) == {}
+    assert second_parameter(compose("algorithm", "hmc", {"stages": 3})) == {}
+    with pytest.raises(lb.InputError, match="'fiction' is no param"):
+        lb.load_algorithm("mala", tune={"fiction": [1, 2]})
+
+
+def test_large_takes_every_algorithm_and_paper_a_users_own(folder):
+    def entries(budget):
+        board = build_study(compose("study", "leaderboard"))
+        return {
+            c.name for c in board._algorithms(Planner(validate(Budget, compose("budget", budget)), folder))
+        }
+
+    assert entries("large") == set(available("algorithm", folder)) - {"sgula"}
+    assert len(entries("paper")) == 12
+    assert entries("paper") > {"nuts", "understated"}
+
+
+def test_algorithms_that_share_a_run_are_the_same_without_a_penalty():
+    target, noise = lb.load_target("log_cosh"), lb.Noise(np.array([[0.3]]), np.array([0.5]))
+    for pair in compose("study", "leaderboard").values["without_penalty"].items():
+        kernels = [lb.load_algorithm(name).kernel(target, 0.4) for name in pair]
+        moves = [in_float64(kernel.transition)(np.array([1.5]), None, noise) for kernel in kernels]
+        assert np.hstack(moves[0][::2]) == pytest.approx(np.hstack(moves[1][::2]))
+
+
+def test_the_released_config_still_plans_its_cells(tmp_path):
+    shutil.copytree(Path(__file__).parents[1] / "released/study", tmp_path / "study")
+    board = build_study(compose("study", "released_leaderboard", {"algorithms": ["mala"]}, tmp_path))
+    cells = list(board.cells(Planner(validate(Budget, compose("budget", "paper")))))
+    assert len(cells) == 5 * 3
+    assert {cell.settings["rules"]["calls"] for cell in cells} == {112_000}

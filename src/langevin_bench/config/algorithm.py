@@ -2,7 +2,8 @@
 
 import contextlib
 import dataclasses
-from collections.abc import Collection
+import functools
+from collections.abc import Callable, Collection
 from typing import Any
 
 from langevin_bench.config.algorithm_lines import located
@@ -29,6 +30,7 @@ from langevin_bench.targets.derived import CONSTANTS, SCALE_FREE
 
 def build_algorithm(config: Config) -> Algorithm:
     spec = validate(AlgorithmSchema, config)
+    second_parameter(config)
     try:
         try:
             scheme = _scheme(spec, config, CONSTANTS)
@@ -48,7 +50,39 @@ def build_algorithm(config: Config) -> Algorithm:
         name=config.name,
         label=f"{label} (control)" if spec.control else label,
         control=spec.control,
+        sampler=_sampler(spec, config),
     )
+
+
+def second_parameter(config: Config) -> dict[str, list[float]]:
+    """The config's `tune`, or nothing if an override has fixed that parameter or taken it away."""
+
+    def value(values: dict[str, Any], name: str) -> Any:
+        if name != "stages":
+            return (values.get("params") or {}).get(name)
+        return values.get("stages", 10) if values.get("integrator") == "leapfrog" else None
+
+    if not config.values.get("tune"):
+        return {}
+    ((name, choices),) = (validate(AlgorithmSchema, config).tune or {}).items()
+    file = compose_file(config.path, CONF_DIR / config.group).values
+    if name in (file.get("tune") or ()) and value(file, name) != value(config.values, name):
+        return {}
+    if value(config.values, name) is None:
+        hint = suggestion(name, config.values.get("params") or (), "")
+        raise InputError(f"{config.source}: tune: '{name}' is no param, nor the stages of leapfrog. {hint}")
+    if name == "stages":
+        with naming(f"{config.source}: tune"):
+            choices = [whole_number("stages", round(n) if n.is_integer() else n, 1, 1000) for n in choices]
+    return {name: sorted(set(choices))}
+
+
+def _sampler(spec: AlgorithmSchema, config: Config) -> Callable[..., Any] | None:
+    if spec.sampler is None:
+        return None
+    if not callable(run := load_plugin(spec.sampler, config)):
+        raise InputError(f"{config.source}: {spec.sampler} must be a function run(oracle, start, key).")
+    return functools.partial(run, **{name: config.values["params"][name] for name in spec.params})
 
 
 def _scheme(spec: AlgorithmSchema, config: Config, constants: Collection[str]) -> Scheme:
@@ -151,7 +185,7 @@ def _refuse_stray_params(config: Config, spec: AlgorithmSchema, scheme: Scheme) 
     read = scheme.names.union(
         *(Formula(text or "0").variables for text in (spec.smoothing, spec.precondition))
     )
-    if spec.has_plugin or read.issuperset(spec.params):
+    if spec.has_plugin or spec.sampler or read.issuperset(spec.params):
         return
     own = compose_file(config.path, CONF_DIR / config.group).values
     known = {*(own.get("params") or ()), *read.intersection(spec.params)}

@@ -11,6 +11,10 @@ from langevin_bench.core.errors import InputError, naming
 RESERVED_NAMES = ("g", "x", "h", "k", "dim", "quantile", "smoothing", "stages", *syntax.CONSTANT_NAMES)
 
 
+_Choices = Annotated[list[Annotated[FiniteFloat, NUMBER]], Field(min_length=1, max_length=8)]
+_OF_A_SAMPLER = {"label", "description", "control", "alias", "in_all", "params", "sampler"}
+
+
 def _joined(lines: Any) -> Any:
     return "\n".join(map(str, lines)) if isinstance(lines, list) else lines
 
@@ -61,8 +65,8 @@ class AlgorithmSchema(Schema):
     """An algorithm is a step, by default x' = x - h b(x) + sqrt(2h) xi, and options that go with any step.
 
     Here g is the gradient of U, and b is g after any taming. A combination that would sample the wrong law is
-    refused with the reason, and a study skips it. `label`, `description`, `control`, `alias` and `in_all` are
-    not inherited through `defaults`.
+    refused with the reason, and a study skips it. `label`, `description`, `control`, `alias`, `in_all` and
+    `tune` are not inherited through `defaults`.
     """
 
     label: str | None = None
@@ -152,6 +156,14 @@ class AlgorithmSchema(Schema):
     Moreau drift and walls need a diagonal M, and the first two a penalty that takes each coordinate alone.
     Constants such as `L` describe the target in x, so the algorithm may not read them.
     """
+    tune: Annotated[dict[str, _Choices], Field(max_length=1)] | None = None
+    """One param, or the `stages` of `leapfrog`, with the values among which the leaderboard chooses, as in
+    `{friction: [0.5, 2]}`. An override of that param fixes it.
+    """
+    sampler: str | None = None
+    """A whole sampler with its own adaptation, such as `my_file.run`, in place of a step. Only `run` and the
+    leaderboard take one. It gets the `params` as keywords.
+    """
 
     @property
     def has_plugin(self) -> bool:
@@ -171,6 +183,8 @@ class AlgorithmSchema(Schema):
         for name in self.params:
             if name in RESERVED_NAMES:
                 raise InputError(f"params: '{name}' already has a meaning in formulas. Choose another name.")
+        for key in sorted(self.model_fields_set - _OF_A_SAMPLER) if self.sampler else ():
+            raise InputError(f"{key}: a whole `sampler` makes its own steps and tunes itself. Leave it out.")
         if self.smoothing is not None and self.drift != "moreau":
             raise InputError("smoothing: only `drift: moreau` smooths the penalty.")
         for key in ("state", "log_proposal", "adjusted"):

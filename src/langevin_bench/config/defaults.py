@@ -18,7 +18,7 @@ from langevin_bench.config.yaml_file import read_config, reading
 from langevin_bench.core.errors import suggestion
 
 # These describe one file. Inherited, they would put a parent's name on a child's results.
-DESCRIPTIVE_KEYS = {"label", "description", "alias", "in_all", "control", "expect"}
+DESCRIPTIVE_KEYS = {"label", "description", "alias", "in_all", "tune", "control", "expect"}
 
 
 class ComposedFile(NamedTuple):

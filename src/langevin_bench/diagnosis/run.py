@@ -20,6 +20,7 @@ from langevin_bench.diagnosis.run_length import Length
 from langevin_bench.diagnosis.sampler import Sampler
 from langevin_bench.diagnosis.settings import RunSettings
 from langevin_bench.diagnosis.verdict import DRAWS_FOR_RHAT
+from langevin_bench.diagnosis.whole_run import require_settings, whole_draws
 from langevin_bench.io.draws import Draws
 from langevin_bench.kernels import Algorithm
 from langevin_bench.sampling import Run
@@ -99,6 +100,8 @@ class PlannedRun:
     def check(self) -> int:
         """Refuse what cannot run. Returns how many numbers its draws can come to."""
         target, settings, algorithm, whitening = self.target, self.settings, self.algorithm, None
+        if algorithm.sampler is not None:
+            return require_settings(target, algorithm, settings)
         if settings.precondition:
             if settings.checkpoints is not None:
                 raise InputError(
@@ -114,6 +117,11 @@ class PlannedRun:
 
     def cases(self, comparison: ReferenceComparison, plotted: int) -> Iterator[Assessment]:
         """A case for each step size. `plotted` coordinates get curves to plot."""
+        if self.algorithm.sampler is not None:
+            draws, facts = whole_draws(self.target, self.algorithm, self.settings)
+            own: dict[str, Any] = {"algorithm": self.algorithm.name, "step_size": np.nan}
+            yield assess(comparison, draws, own, self.algorithm.label, facts, (), plotted)
+            return
         for sampled in self._sampled():
             sampler, run, row = sampled.sampler, sampled.run, sampled.row
             h = float(run.step_sizes[row])

@@ -1,6 +1,6 @@
 """A named algorithm, and how it is bound to a target."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -62,6 +62,8 @@ class Algorithm:
     name: str = "algorithm"
     label: str = "algorithm"
     control: bool = False
+    sampler: Callable[..., Any] | None = None
+    """A whole sampler with its own adaptation. It has no step, so all that needs one refuses it."""
 
     def cost(self, target: Target) -> float:
         """Oracle calls in one step on this target, in full gradients. Of an implicit step, the fewest."""
@@ -97,6 +99,10 @@ class Algorithm:
 
         `sweep` gives a parameter, or `smoothing`, its own value in each row.
         """
+        if self.sampler is not None:
+            raise UnsupportedError(
+                f"{self.name} is a whole sampler, which only `run` and the leaderboard take."
+            )
         h = positive_numbers("step sizes", step_sizes)
         params: dict[str, np.ndarray] = {
             name: np.full(h.shape, float(value)) for name, value in self.params.items()
@@ -128,6 +134,28 @@ class Algorithm:
             return self._bound(replace(kernels, fixed=self._fixed(target)), target)
         except InputError as error:
             raise type(error)(f"{self.name} cannot sample {target.name}. {error}") from error.__cause__
+
+    def retuned(
+        self, kernels: Kernel, target: Target, h: np.ndarray, params: Mapping[str, np.ndarray]
+    ) -> Kernel:
+        """These `kernels` with other rows, and no new trace. A step is halved until `requires` allows it."""
+        h, params = np.array(h, float), {**kernels.params, **params}
+        while True:
+            if self.scheme.drift == "moreau":
+                params["smoothing"] = np.broadcast_to(self._smoothing(target, h, params), h.shape).astype(
+                    float
+                )
+            changed, refused = replace(kernels, h=h, params=params), np.zeros(len(h), bool)
+            for row in range(len(h)) if self.scheme.requires else ():
+                try:
+                    self._require_conditions(row_of(changed, [row]))
+                except UnsupportedError:
+                    if h[row] < kernels.h[row]:
+                        raise
+                    refused[row] = True
+            if not refused.any():
+                return changed
+            h[refused] /= 2
 
     @property
     def _settings(self) -> dict[str, Any]:

@@ -18,6 +18,7 @@ from langevin_bench.kernels import Scheme
 _LARGEST_CHANGE = 10.0
 _MOST_TRIALS = 30
 _STALLED_SHARE = 1 / 3
+_ALLOWED_BIAS = 0.05
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,30 @@ def acceptance_target(scheme: Scheme, dim: int) -> AcceptanceTarget:
     if scheme.integrator.form == "hamiltonian":
         return HAMILTONIAN
     return AcceptanceTarget(0.25 + 0.2 / dim, order=0.5) if scheme.drift == "none" else LANGEVIN
+
+
+def virial_bias(
+    x: np.ndarray, gradients: np.ndarray, centre: np.ndarray, period: float | None = None
+) -> float:
+    """How far draws (..., dim) are from the identity E (x - centre) . grad U = dim, in sds of the left side.
+
+    It needs no reference. On a Gaussian it is the bias of U in sds of U, which is the largest standardised
+    bias of any quadratic. On a circle, a sine of x stands for x.
+    """
+    offsets, divergence = x - centre, np.array(float(x.shape[-1]))
+    if period is not None:
+        angles = math.tau * offsets / period
+        offsets, divergence = period / math.tau * np.sin(angles), np.cos(angles).sum(axis=-1)
+    excess = np.sum(offsets * gradients, axis=-1) - divergence
+    return float(excess.mean() / excess.std()) if excess.std() > 0 else 0.0
+
+
+def unbiasing_factor(bias: float) -> float:
+    """The factor on h that brings a `virial_bias` of first order in h to 0.05 at most.
+
+    Its square is then a quarter of the error 0.01, which leaves the rest to the noise of the average.
+    """
+    return _ALLOWED_BIAS / max(bias, _ALLOWED_BIAS)
 
 
 def pooled_rate(rates: np.ndarray) -> float:

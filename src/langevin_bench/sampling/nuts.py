@@ -1,7 +1,7 @@
 """Chains of BlackJAX's No-U-Turn sampler, with one metric and a step size each.
 
-BlackJAX's window adaptation is not used: it neither pools chains nor stops at a budget of calls, and it would
-compile NUTS a second time, which takes longer than most runs of it.
+BlackJAX's window adaptation is not used: it does not pool chains, and it would compile NUTS a second time,
+which takes longer than most runs of it.
 """
 
 import functools
@@ -17,14 +17,12 @@ from langevin_bench.sampling.adaptation import HAMILTONIAN
 from langevin_bench.targets import Energy
 
 _DENSE_METRIC_LIMIT = 50
-_UNLIMITED = 2**31 - 1
 
 
 class StoppingRule(NamedTuple):
-    """A chain stops after so many draws, or before the trajectory that would take it beyond so many calls."""
+    """A chain stops after so many draws, which are `thinning` steps apart."""
 
     draws: int
-    calls: int = _UNLIMITED
     thinning: int = 1
 
 
@@ -50,20 +48,18 @@ def _advance(
     start_tuning, update_tuning, tuned = dual_averaging_adaptation(HAMILTONIAN.rate)
 
     def step(carry: tuple[Any, ...]) -> tuple[Any, ...]:
-        (state, tuning, count, divergences), block, spent = carry
+        (state, tuning, count, divergences), block = carry
         size = jnp.where(tune, jnp.exp(tuning.log_step_size), step_size)
         moved, info = kernel(jax.random.fold_in(key, count), state, log_density, size, metric)
-        spent += info.num_integration_steps
         after = moved, update_tuning(tuning, info.acceptance_rate), count + 1, divergences + info.is_divergent
-        paid_for = jax.tree.map(functools.partial(jnp.where, spent <= window.calls), after, carry[0])
-        return paid_for, block.at[1 + count // window.thinning].set(moved.position), spent
+        return after, block.at[1 + count // window.thinning].set(moved.position)
 
     def goes_on(carry: tuple[Any, ...]) -> Array:
-        (_, _, count, _), _, spent = carry
-        return (count < window.draws * window.thinning) & (spent <= window.calls)
+        (_, _, count, _), _ = carry
+        return count < window.draws * window.thinning
 
-    first = (nuts.init(x, log_density), start_tuning(step_size), 0, 0), jnp.tile(x, (room + 1, 1)), 1
-    (_, tuning, count, divergences), block, _ = jax.lax.while_loop(goes_on, step, first)
+    first = (nuts.init(x, log_density), start_tuning(step_size), 0, 0), jnp.tile(x, (room + 1, 1))
+    (_, tuning, count, divergences), block = jax.lax.while_loop(goes_on, step, first)
     step_size = jnp.where(tune & (count > 0), tuned(tuning), step_size)
     return block, jnp.asarray(count // window.thinning), step_size, jnp.asarray(divergences)
 

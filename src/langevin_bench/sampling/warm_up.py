@@ -184,7 +184,9 @@ class _Rounds:
             now = _refitted(
                 now, target, x, gradients, (self.fewest, self.most if may_lengthen else self.fewest)
             )
-            lagging = values.min(axis=1) - values[:, -1].min() > tried.temperature * _lag(target.dim)
+            lagging = values.min(axis=1) - values[:, -1].min() > tried.temperature * potential_spread(
+                target.dim
+            )
             self.attended = lagging if laggards_first and lagging.any() else everyone
             self._require(falling or lagging.any() or x.std(axis=1).max() < self.limit)
             is_steady = not falling and now.is_near(tried) and (self.attended == attended).all()
@@ -227,7 +229,7 @@ class _Rounds:
         return x, run.acceptance_rate[0, 0], run.invalid_proposals.mean() / run.steps
 
 
-def _lag(dim: int) -> float:
+def potential_spread(dim: int) -> float:
     """More than U differs between two draws of one mode: its sd is sqrt(dim) at most if it is convex."""
     return 20 + 5 * dim
 

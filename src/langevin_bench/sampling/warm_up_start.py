@@ -23,14 +23,16 @@ def beginning(
     target: Target, start: Any, seeds: Sequence[int], chains: int, spare_seeds: Iterator[int]
 ) -> tuple[np.ndarray, float, Whitening]:
     """The starts, (count, dim), are those of each seed's chains, and then any that are needed to make 32."""
-    points = _draw(target, start, seeds, chains) if len(seeds) else np.empty((0, target.dim))
+    points = first_points(target, start, seeds, chains) if len(seeds) else np.empty((0, target.dim))
     if len(points) < PILOT_CHAINS:
-        spare = _draw(target, pilot_start(start, target.dim, PILOT_CHAINS), [next(spare_seeds)], PILOT_CHAINS)
+        spare = first_points(
+            target, pilot_start(start, target.dim, PILOT_CHAINS), [next(spare_seeds)], PILOT_CHAINS
+        )
         points = np.concatenate([points, spare[len(points) :]])
     if not (is_cooled := target.model is not None or "m" in target.constants):
         points = _descended(target, points)
     # Dispersed points lend the first fit a spread that given starts may lack.
-    lent = [] if start is None else [_draw(target, None, [next(spare_seeds)], PILOT_CHAINS)]
+    lent = [] if start is None else [first_points(target, None, [next(spare_seeds)], PILOT_CHAINS)]
     values, gradients = structure(target).evaluate(x := np.concatenate([points, *lent]))
     if not (finite := np.isfinite(values))[: len(points)].all():
         raise UnsupportedError(f"U of {target.name} is not finite where some chain starts. Change `start`.")
@@ -50,7 +52,7 @@ def heat(values: np.ndarray, dim: int) -> float:
     return float(values[np.isfinite(values)].std() / math.sqrt(dim))
 
 
-def _draw(target: Target, start: Any, seeds: Sequence[int], chains: int) -> np.ndarray:
+def first_points(target: Target, start: Any, seeds: Sequence[int], chains: int) -> np.ndarray:
     (tile,) = tiles.split(np.array(seeds, np.uint32), chains, len(seeds) * chains)
     law = Start.of(start, target, (1, len(seeds), chains, target.dim))
     points = law.draw(target.energy, tile.lanes, tile.seed_index)[0]

@@ -18,7 +18,6 @@ runs.
 
 import functools
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 
 import jax
 import jax.numpy as jnp
@@ -32,10 +31,11 @@ from langevin_bench.core.traces import quick_jit
 from langevin_bench.diagnosis.checks.bias import check_bias
 from langevin_bench.diagnosis.checks.result import CheckResult, place
 from langevin_bench.diagnosis.checks.taming import check_taming
+from langevin_bench.diagnosis.checks.whole import check_sampler
 from langevin_bench.kernels import Algorithm, Kernel, Noise
 from langevin_bench.kernels.density import WrongDensityError
 from langevin_bench.kernels.graph import WALLS
-from langevin_bench.kernels.protocol import blank_noise
+from langevin_bench.sampling.metering import understatement
 from langevin_bench.targets import Target
 from langevin_bench.targets.derived import derive_constants
 from langevin_bench.targets.penalties import L1, Box
@@ -69,6 +69,8 @@ def _walled_probe() -> Target:
 @in_float64
 def check_algorithm(algorithm: Algorithm, targets: Sequence[Target] = ()) -> list[CheckResult]:
     """Shapes, finite steps, the declared cost, and the bias on the two probes and on each of `targets`."""
+    if algorithm.sampler is not None:
+        return check_sampler(algorithm, probe_targets()[1], list(targets))
     results, usable = [], []
     walled = [] if algorithm.scheme.names.isdisjoint(WALLS) else [_walled_probe()]
     for target in (*probe_targets(), *walled, *targets):
@@ -130,33 +132,10 @@ def _single_steps(kernel: Kernel, target: Target) -> Iterator[CheckResult]:
         )
     if scheme.taming and not scheme.adjusted:
         yield check_taming(kernel, points)
-    is_counted = scheme.metropolis or scheme.integrator.reads is not None
-    if not is_counted and (calls := _drift_calls(kernel, target.dim)) > scheme.integrator.gradients:
+    if scheme.integrator.reads is None and (factor := understatement(kernel)) > 1:
+        declared = scheme.integrator.gradients
         detail = (
-            f"a step takes the drift at {calls} points but declares {scheme.integrator.gradients:g}, so it "
-            "would be ranked too cheaply. Set `gradients` in the class"
+            f"a step makes {factor * declared:.0f} oracle calls but declares {declared:g}. The leaderboard "
+            "counts them, but `run` and sweeps would report too few. Set `gradients` in the class"
         )
         yield CheckResult("cost", "warning", detail)
-
-
-@dataclass(frozen=True)
-class _Counting(Kernel):
-    """Keeps each point at which its drift is taken. A call inside a JAX loop is seen once."""
-
-    seen: dict[int, Array] = field(default_factory=dict)
-
-    def drift(self, x: Array) -> Array:
-        self.seen[id(x)] = x
-        return super().drift(x)
-
-
-def _drift_calls(kernel: Kernel, dim: int) -> int:
-    integrator, seen = kernel.scheme.integrator, dict[int, Array]()
-
-    def step(kernel: Kernel, x: Array) -> None:
-        noise = blank_noise(kernel.scheme, x)
-        counting = _Counting(kernel.scheme, kernel.energy, kernel.h, kernel.params, seen)
-        integrator.step(counting, x, integrator.start(kernel, x, noise), noise)
-
-    jax.eval_shape(step, kernel.unadapted(), np.zeros(dim))
-    return len(seen)

@@ -1,133 +1,197 @@
-"""The ranking on each target and overall, and the error against the cost."""
+"""Which sampler to use for which difficulty and by what factor, and the error against the calls."""
 
+import math
 import textwrap
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter, LogLocator, NullLocator
+from matplotlib.ticker import FixedLocator, FuncFormatter, LogLocator, NullLocator
 
 from langevin_bench.plotting import style
-from langevin_bench.plotting.algorithms import font_weight, in_families, is_own, looks
+from langevin_bench.plotting.algorithms import font_weight, is_own, looks
 from langevin_bench.plotting.render import Figures, Tables
+from langevin_bench.studies.leaderboard import LOW_ERROR
+from langevin_bench.studies.leaderboard.typesetting import thousands
 
-_HEADLINE = ("ula", "tamed_sgula", "tsula_smooth", "mala", "yardstick/nuts", "yardstick/annealing")
-_COLUMNS, _ROW_HEIGHT = 6, 0.175
-# Its edge tells it from the noise floor in grey.
-_BAND: dict[str, Any] = {"facecolor": "#FAF3E0", "edgecolor": "#B8A678", "linewidth": 0.4, "gid": "key"}
-_ARROW: dict[str, Any] = {"marker": r"$\rightarrow$", "markersize": 7, "markeredgewidth": 0.3}
+_HEADLINE = ("yardstick/nuts", "mala", "tamed_sgula")
+_OF_A_GROUP = {"kinked": "psgla", "steep": "tamed_coordinatewise", "multimodal": "replica_exchange"}
+_SHORT = {
+    "Tamed per coordinate": "Tamed, coord.",
+    "Replica exchange": "Replica exch.",
+    "Tamed SGULA": "Tamed",
+}
+_COLUMNS, _ROW_HEIGHT, _WIDEST = 5, 0.2, 100
+_HINDSIGHT: dict[str, Any] = {
+    "marker": "|",
+    "color": style.BLACK,
+    "markersize": 6,
+    "mew": 0.9,
+    "linestyle": "",
+}
+_SHORT_OF_IT: dict[str, Any] = {"alpha": 0.3}
 
 
 def draw(tables: Tables) -> Figures:
-    board = tables["leaderboard"]
-    sliced = board.lower_bound.any()
-    metric = "Sliced $W_2$ of whitened draws, a lower bound" if sliced else "$W_2$ of whitened draws"
-    yield "leaderboard", _ranking(board, metric)
-    yield "cost", _cost(tables["cost"], board, metric)
+    yield "leaderboard", _ranking(tables["leaderboard"], tables.get("groups"))
+    yield "cost", _cost(tables["cost"], tables["leaderboard"])
 
 
-def _finish(axes: Axes, direction: str, floor: float, highest: float) -> None:
-    """A log axis from below the noise floor, which is shaded."""
-    foot = floor / 1.4
-    axes.set(**{f"{direction}scale": "log", f"{direction}lim": (foot, highest)})
-    axis, span = (axes.xaxis, axes.axvspan) if direction == "x" else (axes.yaxis, axes.axhspan)
-    span(foot, floor, label="Noise floor", **style.SHADE)
-    axis.set_major_locator(LogLocator(subs=(1, 3) if highest < 40 * floor else (1,), numticks=9))
-    axis.set_major_formatter("{x:g}")
-    axis.set_minor_locator(NullLocator())
-
-
-def _ranking(board: pd.DataFrame, metric: str) -> Figure:
-    entries, groups = board[board.overall], board.groupby(["overall", "target"], sort=False)
-    figure, panels = style.wrapped_panels(len(groups), _COLUMNS, _ROW_HEIGHT * len(entries) + 1, sharey=True)
-    labels, known = list(entries.algorithm_label), looks(board.algorithm)
-    panels[0].set_yticks(range(len(labels)), labels)
-    panels[0].set_ylim(len(labels) - 0.5, -0.5)
-    for axes, ((overall, _), rows) in zip(panels, groups, strict=True):
-        title = "Overall, over the floor" if overall else rows.target_label.iloc[0]
-        axes.set_title(textwrap.fill(title, 13 * _COLUMNS // min(len(groups), _COLUMNS)))
+def _ranking(board: pd.DataFrame, groups: pd.DataFrame | None) -> Figure:
+    """A bar from the panel's leader to each entry, so that its length is the factor."""
+    entries, pairs = board[board.overall], board[~board.overall]
+    if groups is None:
+        parts = [(rows.target_label.iloc[0], rows, 1) for _, rows in pairs.groupby("target", sort=False)]
+    else:
+        sizes = pairs[pairs.status == "ranked"].groupby("group").target.nunique()
+        parts = [(name.capitalize(), rows, sizes[name]) for name, rows in groups.groupby("group", sort=False)]
+    if len(parts) != 1 or groups is not None:
+        parts.append(("Overall", entries, pairs[pairs.status == "ranked"].target.nunique()))
+    figure, panels = style.wrapped_panels(len(parts), _COLUMNS, _ROW_HEIGHT * len(entries) + 0.9, sharey=True)
+    panels[0].set_yticks(range(len(entries)), list(entries.algorithm_label))
+    panels[0].set_ylim(len(entries) - 0.5, -0.5)
+    known, widest = (
+        looks(board.algorithm),
+        max(rows.factor.clip(upper=_WIDEST).fillna(1).max() for _, rows, _ in parts),
+    )
+    for axes, (title, rows, _) in zip(panels, parts, strict=True):
+        best = rows.projected_calls.min()
+        reached = "~" * bool(rows.calls_to_low_error[rows.projected_calls == best].gt(best * 1.01).all())
+        calls = (
+            f"\n1\N{MULTIPLICATION SIGN} = {reached}{thousands(best)} calls" if math.isfinite(best) else ""
+        )
+        axes.set_title(textwrap.fill(title, 20) + calls, loc="left")
+        axes.set(xscale="log", xlim=(0.35, max(widest, 4) ** 1.35 * 1.6))
+        axes.xaxis.set(
+            major_locator=FixedLocator([1, 10, 100] if widest > 6 else [1, 2, 4]), minor_locator=NullLocator()
+        )
+        axes.xaxis.set_major_formatter("{x:g}")
+        axes.spines["left"].set_visible(False)
         axes.tick_params(axis="y", length=0)
-        # A few far-off entries would squeeze all the others against the floor.
-        floor = rows.floor.max()
-        top = max(5 * floor, 1.3 * rows.error[~rows.control].quantile(0.8, "higher"))
+        axes.axvline(1, color=style.GREY, linewidth=0.6)
         for place, row in enumerate(rows.itertuples()):
-            _draw_entry(axes, place, row, top, known[str(row.algorithm)])
+            _draw_entry(axes, place, row, best, known[str(row.algorithm)]["color"])
         for tick, name in zip(axes.get_yticklabels(), entries.algorithm, strict=False):
             tick.set_fontweight(font_weight(name))
-        if rows.error.notna().any():
-            # The right-hand part is kept for the ranks.
-            _finish(axes, "x", floor, top * (1.4 * top / floor) ** 0.7)
-            axes.set_xticks([tick for tick in axes.get_xticks() if floor / 1.4 < tick < 1.5 * top][:2])
-            for label in axes.get_xticklabels()[1:]:
-                label.set_horizontalalignment("left")  # Centred, it touches the first in a narrow panel.
-            axes.spines["bottom"].set_bounds(floor / 1.4, 1.5 * top)
-        else:
-            axes.set_xticks([])
-    figure.supxlabel(f"{metric}, with 95% intervals. The numbers are ranks.")
+    key = panels[0]
+    key.barh(np.nan, 0, color=style.GREY, label="Reached the low error")
+    key.barh(np.nan, 0, color=style.GREY, label="Projected, as the budget ran out", **_SHORT_OF_IT)
+    key.plot([], [], color=style.BLACK, linewidth=0.7, label="95% interval", gid="key")
+    key.plot(
+        [],
+        [],
+        label="Best setting in hindsight",
+        gid="key",
+        **_HINDSIGHT | {"marker": "o", "mfc": "w", "markersize": 3.2},
+    )
+    figure.supxlabel("Oracle calls to a low error, tuning included, as a multiple of the best sampler's")
     style.legend_above(figure, 4)
     return figure
 
 
-def _draw_entry(axes: Axes, place: int, row: Any, top: float, look: dict[str, Any]) -> None:
+def _draw_entry(axes: Axes, place: int, row: Any, best: float, colour: str) -> None:
     if is_own(row.algorithm):
-        axes.axhspan(place - 0.5, place + 0.5, color=style.SKY, alpha=0.2, linewidth=0, label="Your own")
+        axes.axhspan(place - 0.5, place + 0.5, color=style.SKY, alpha=0.2, linewidth=0)
     elif place % 2:
         axes.axhspan(place - 0.5, place + 0.5, color=style.BLACK, alpha=0.035, linewidth=0)
-    note, colour = row.status, style.GREY
-    if row.status == "ranked":
-        note, colour = f"{row.rank:.0f}", style.BLACK
-    elif row.status == "failed":
-        lost = row.diverged_share + row.stuck_share
-        note, look = f"{lost:.0%}" if lost >= 0.01 else "<1%", look | {"marker": "x"}
-        axes.plot([], [], marker="x", label="Share diverged or stuck", **style.KEY)
-    if row.error > top:
-        axes.plot(top / 1.1, place, color=look["color"], **_ARROW)
-        axes.plot([], [], label="Off the scale", **_ARROW, **style.KEY)
-    else:
-        axes.plot([row.low, min(row.high, top)], [place, place], color=look["color"], linewidth=0.9)
-        axes.plot(row.error, place, markersize=3, **look)
-    weight, along_row = "bold" if row.rank == 1 else "normal", axes.get_yaxis_transform()
+    note, is_ranked = row.status, row.status == "ranked"
+    if is_ranked and not math.isfinite(row.projected_calls):
+        note = "failed"
+    elif is_ranked:
+        factor, low, high, hindsight = np.clip(
+            np.array([row.projected_calls, row.calls_low, row.calls_high, row.hindsight_projected_calls])
+            / best,
+            0.4,
+            _WIDEST,
+        )
+        shade = _SHORT_OF_IT if math.isinf(row.calls_to_low_error) else {"alpha": 0.85}
+        axes.barh(place, factor - 1, 0.66, 1, color=colour, linewidth=0, **shade)
+        axes.plot([low, high], [place, place], color=style.BLACK, linewidth=0.7, solid_capstyle="butt")
+        axes.plot(hindsight, place, **_HINDSIGHT | {"marker": "o", "mfc": "w", "markersize": 3.2, "mew": 0.7})
+        note = (
+            f"{row.factor:.1f}" if row.factor < 9.95 else f"{row.factor:.0f}" if row.factor < 1000 else ">999"
+        )
     axes.text(
-        1, place, note, ha="right", va="center_baseline", color=colour, weight=weight, transform=along_row
+        0.99,
+        place,
+        note,
+        ha="right",
+        va="center_baseline",
+        color=style.BLACK if is_ranked else style.GREY,
+        weight="bold" if is_ranked and row.rank == 1 else "normal",
+        transform=axes.get_yaxis_transform(),
     )
 
 
-def _cost(cost: pd.DataFrame, board: pd.DataFrame, metric: str) -> Figure:
-    """Curves for the headline entries, the leader and a user's own. The rest would be a tangle."""
-    known, leader = looks(board.algorithm), board[board.overall].algorithm.iloc[0]
-    named = [name for name in in_families(known) if name in (*_HEADLINE, leader) or is_own(name)]
-    groups = board[~board.overall & board.error.notna()].groupby("target", sort=False)
-    figure, panels = style.wrapped_panels(max(len(groups), 1), 3, 2.4, sharex=True)
-    for axes, (target, rows) in zip(panels, groups, strict=False):
-        axes.set(xscale="log", title=textwrap.fill(rows.target_label.iloc[0], 32))
-        axes.tick_params(axis="x", which="minor", labelbottom=False)
-        axes.xaxis.set_major_locator(LogLocator(subs=(1, 3), numticks=20))
-        axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-        curves, entries = cost[cost.target == target], rows.set_index("algorithm")
-        for name in named:
-            if name in entries.index:
-                _draw_curve(axes, curves[curves.algorithm == name], entries.loc[name], known[name])
-        rest = rows.algorithm[~rows.control & (rows.status == "ranked") & ~rows.algorithm.isin(named)]
-        if len(stages := curves[curves.algorithm.isin(rest)].groupby("stage")):
-            band = stages.calls.median(), stages.error.min(), stages.error.max()
-            axes.fill_between(*band, label="Other ranked samplers", **_BAND)
-        # Only a curve that is far above all the others leaves the panel.
-        top = min(curves.error.max(), 5 * curves.error.quantile(0.95))
-        _finish(axes, "y", rows.floor.max(), max(1.3 * top, 4 * rows.floor.max()))
-    figure.supxlabel("Oracle calls after tuning")
-    figure.supylabel(metric if len(panels) > 3 else textwrap.fill(metric, 32), ma="center")
-    style.legend_above(figure, 4)
+def _cost(cost: pd.DataFrame, board: pd.DataFrame) -> Figure:
+    """Each panel names its leader, a few samplers beside it, and a user's own. The rest are faint."""
+    known, pairs = looks(board.algorithm), board[~board.overall & (board.status == "ranked")]
+    targets = pairs.groupby("target", sort=False)
+    figure, panels = style.wrapped_panels(
+        len(targets), 3, 1.95 if len(targets) > 3 else 2.4, sharex=True, sharey=True
+    )
+    budget, good = pairs.total_calls.max(), cost[cost.error < 1]
+    first = min(good.calls.min(), budget / 4) if len(good) else budget / 50
+    foot = min(max(cost.error.min(), pairs.floor.min()) / 1.3, LOW_ERROR / 3) if len(cost) else LOW_ERROR / 3
+    for axes, (target, rows) in zip(panels, targets, strict=True):
+        group = rows.group.iloc[0] if isinstance(rows.group.iloc[0], str) else ""
+        title = f"{group.capitalize()}: " * bool(group) + rows.target_label.iloc[0]
+        axes.set_title(textwrap.fill(title, 38), loc="left")
+        axes.set(xscale="log", yscale="log", xlim=(first, budget), ylim=(foot, 3))
+        axes.xaxis.set(major_locator=LogLocator(subs=(1, 3), numticks=20), minor_locator=NullLocator())
+        axes.xaxis.set_major_formatter(FuncFormatter(lambda calls, _: thousands(calls)))
+        axes.yaxis.set(major_formatter="{x:g}", minor_locator=NullLocator())
+        axes.axhline(LOW_ERROR, color=style.BLACK, linewidth=0.6, linestyle=(0, (4, 3)))
+        leader, ends = rows.sort_values("projected_calls").algorithm.iloc[0], []
+        wanted = {leader, *_HEADLINE, _OF_A_GROUP.get(group, "yardstick/mclmc")}
+        for row in rows.itertuples():
+            curve = cost[(cost.target == target) & (cost.algorithm == row.algorithm)]
+            if not (row.algorithm in wanted or is_own(row.algorithm) or len(rows) <= len(wanted)):
+                axes.plot(curve.calls, curve.error, color=style.FLOOR, linewidth=0.7, zorder=1)
+            elif len(curve):
+                colour, leads = known[row.algorithm]["color"], row.algorithm == leader
+                axes.fill_between(curve.calls, curve.low, curve.high, color=colour, alpha=0.13, linewidth=0)
+                axes.plot(curve.calls, curve.error, color=colour, linewidth=1.7 if leads else 1.0, zorder=3)
+                ends.append(
+                    (
+                        curve.error.iloc[-1],
+                        _SHORT.get(row.algorithm_label, row.algorithm_label),
+                        colour,
+                        leads,
+                    )
+                )
+        _label_ends(axes, ends)
+    figure.supxlabel("Oracle calls, tuning included")
+    figure.supylabel("Worst standardised squared error" if len(panels) > 3 else "Worst squared error")
     return figure
 
 
-def _draw_curve(axes: Axes, curve: pd.DataFrame, entry: Any, look: dict[str, Any]) -> None:
-    failed, bars = entry.status == "failed", [curve.error - curve.low, curve.high - curve.error]
-    if is_own(entry.name):
-        look = look | {"zorder": 4, "linewidth": 1.6, "markersize": 5.5, "mec": style.BLACK, "mew": 0.4}
-    # The leader may be of one family, and so of one colour, with a headline entry.
-    line = "-" if entry.name in _HEADLINE or is_own(entry.name) else "--"
-    axes.errorbar(curve.calls, curve.error, bars, ls=":" if failed else line, elinewidth=0.6, **look)
-    axes.plot([], [], linestyle=line, label=entry.algorithm_label, **look)
-    if failed:
-        axes.plot([], [], ":", label="Chains diverged or stuck", color=style.GREY, gid="key")
+def _label_ends(axes: Axes, ends: list[tuple[float, str, str, bool]]) -> None:
+    """To the right of the curves, each as near its own end as the others allow."""
+    from scipy.optimize import isotonic_regression
+
+    ends, (foot, top) = sorted(ends), np.log(axes.get_ylim())
+    wishes = np.clip((np.log([end[0] for end in ends]) - foot) / (top - foot), 0, 1)
+    rises = 0.088 * np.arange(len(ends))
+    places = rises + np.clip(isotonic_regression(wishes - rises).x, 0.03, 0.97 - rises[-1]) if ends else []
+    for (_, label, colour, leads), wish, place in zip(ends, wishes, places, strict=True):
+        axes.annotate(
+            textwrap.shorten(label, 20, placeholder="…") if " " in label[:19] else label,
+            (1, wish),
+            (1.05, place),
+            xycoords="axes fraction",
+            color=colour,
+            va="center",
+            weight="bold" if leads else "normal",
+            arrowprops={
+                "arrowstyle": "-",
+                "color": colour,
+                "linewidth": 0.5,
+                "relpos": (0, 0.5),
+                "shrinkA": 0,
+                "shrinkB": 0,
+                "patchA": None,
+            },
+        )

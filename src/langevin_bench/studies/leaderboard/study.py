@@ -1,71 +1,160 @@
-"""Every algorithm on one budget of oracle calls, tuning included, ranked beside NUTS and annealing."""
+"""Samplers ranked by the oracle calls that they need for a low error, tuning included."""
 
 from collections.abc import Iterator
-from dataclasses import asdict
-from typing import Literal
+from dataclasses import asdict, replace
+from typing import Annotated, Any, Literal
 
 import pandas as pd
 from pydantic import Field
 
-from langevin_bench.config.study import Count, Planner
-from langevin_bench.pipeline.cell import Cell, Tables
+from langevin_bench.config.algorithm import second_parameter
+from langevin_bench.config.compose import CONF_DIR, NUMBER, Config, Schema
+from langevin_bench.config.study import Choice, Count, Planner, Positive
+from langevin_bench.core.errors import InputError
+from langevin_bench.pipeline.cell import Cell, Tables, build
 from langevin_bench.pipeline.study import Study
 from langevin_bench.studies.leaderboard.annealing import annealing_entry
-from langevin_bench.studies.leaderboard.chains import chain_entry
-from langevin_bench.studies.leaderboard.nuts import nuts_entry
-from langevin_bench.studies.leaderboard.protocol import Rules
-from langevin_bench.studies.leaderboard.ranking import ENTRY, PLACE, intervals, rank
-from langevin_bench.studies.leaderboard.typesetting import to_latex, to_markdown, wide
+from langevin_bench.studies.leaderboard.entries import SECONDS, Rules, algorithm_entry, baseline_entry
+from langevin_bench.studies.leaderboard.ranking import ENTRY, PLACE, rank
+from langevin_bench.studies.leaderboard.typesetting import by_group, to_latex, to_markdown
 
-_BASELINES = {
-    "nuts": (nuts_entry, "NUTS (yardstick)"),
-    "annealing": (annealing_entry, "Annealing (yardstick)"),
-}
-_REPEATS_A_SEED = 3
+_BASELINES = {"nuts": "NUTS", "mclmc": "MCLMC", "annealing": "Annealing"}
+_REPEATS_A_SEED = 2
+_FEWEST_CALLS, _FEWEST_REFERENCE_DRAWS = 2000, 4096
+
+
+class _Placing(Schema):
+    group: str = ""
+    far: Positive = 1.0
 
 
 class LeaderboardStudy(Study):
-    yardsticks: list[Literal["nuts", "annealing"]]
-    length: int = Field(ge=8)
-    chains: int = Field(ge=2)
-    draws: Count
-    pilots: int = Field(ge=5, le=50)
-    pilot_chains: int = Field(ge=2)
+    """Ranks samplers by the oracle calls until their worst standardised squared error stays under 0.01.
+
+    Beside its overrides, each of the `targets` may have a `group`, within which entries are ranked too, and
+    `far`, a factor on the spread of the starts. The budget's `grid_points` thins the targets with a group.
+    """
+
+    yardsticks: list[Literal["nuts", "mclmc", "annealing"]] = Field(default_factory=list)
+    """Baselines to rank beside the algorithms. Each tunes itself."""
+    featured: list[str] = Field(default_factory=list)
+    """Algorithms that `algorithms: all` takes here although they have `in_all: false`."""
+    reserves: list[str] = Field(default_factory=list)
+    """Built-in algorithms that `algorithms: all` takes only at a budget that lengthens runs, as `large`."""
+    without_penalty: dict[str, str] = Field(default_factory=dict)
+    """The algorithm that each of these becomes on a target with no penalty, where they share one run."""
+    calls: Annotated[int, NUMBER, Field(ge=_FEWEST_CALLS, le=10**8)] = 50_000
+    """The oracle calls of one repeat, which is one chain with its tuning. There are two for each seed."""
+    draws: Count = 256
+    """The draws of a repeat that W2 and the energy distance are taken from."""
+    reference_draws: Annotated[int, NUMBER, Field(ge=_FEWEST_REFERENCE_DRAWS)] = 16_384
+    """The size of each reference. An exact one in few dimensions has up to four times as many."""
+    first_seed: Annotated[int, NUMBER, Field(ge=0, lt=2**30)] = 0
+    """The seed of the first repeat. Change it to see how much of the order is luck."""
+    length: Count | None = None
+    """With any of `length`, `chains`, `pilots` and `pilot_chains`, `calls` is `length * (chains + pilots *
+    pilot_chains)`, where those left out are 2,000, 16, 10 and 4.
+    """
+    chains: Count | None = None
+    """See `length`."""
+    pilots: Count | None = None
+    """See `length`."""
+    pilot_chains: Count | None = None
+    """See `length`."""
 
     def cells(self, planner: Planner) -> Iterator[Cell]:
-        budget = planner.budget
+        budget, algorithms, seen = planner.budget, self._algorithms(planner), set()
         rules = Rules(
+            calls=max(budget.scale_length(self._calls), _FEWEST_CALLS),
             repeats=_REPEATS_A_SEED * budget.seeds,
-            chains=budget.scale_chains(self.chains),
-            pilots=self.pilots,
-            pilot_chains=budget.scale_chains(self.pilot_chains),
-            length=budget.scale_length(self.length),
-            draws=budget.scale_length(self.draws),
+            draws=max(self.draws, 2),
+            reference_draws=max(budget.scale_chains(self.reference_draws), _FEWEST_REFERENCE_DRAWS),
+            first_seed=self.first_seed,
         )
-        for target in planner.configs("target", self.targets):
-            for algorithm in planner.configs("algorithm", self.algorithms):
-                yield Cell.of(chain_entry, target=target, algorithm=algorithm, rules=asdict(rules))
-            for name in dict.fromkeys(self.yardsticks):
-                measure, label = _BASELINES[name]
+        choices, placings = zip(*map(_placed, self.targets), strict=True) if self.targets else ((), ())
+        planner.configs("target", choices)  # It refuses two targets of one name.
+        grouped = budget.thin_grid([index for index, placing in enumerate(placings) if placing.group])
+        for index, (choice, placing) in enumerate(zip(choices, placings, strict=True)):
+            if placing.group and index not in grouped:
+                continue
+            target, own = planner.config("target", choice), asdict(replace(rules, far=placing.far))
+            name = target.name if placing.far == 1 else f"{target.name}, far={placing.far:g}"
+            if name in seen:
+                continue
+            seen.add(name)
+            cells = [self._entry(planner, target, algorithm, own) for algorithm in algorithms]
+            for baseline in dict.fromkeys(self.yardsticks):
+                cell = Cell.of(baseline_entry, target=target, name=baseline, rules=own)
+                cell = Cell.of(annealing_entry, target=target, rules=own) if baseline == "annealing" else cell
                 # No file's name holds a slash, so a user's own `nuts` keeps a row of its own.
-                tags = {"algorithm": f"yardstick/{name}", "algorithm_label": label, "control": False}
-                yield Cell.of(measure, target=target, rules=asdict(rules)).tagged(**tags)
+                tags = {"algorithm": f"yardstick/{baseline}", "algorithm_label": _BASELINES[baseline]}
+                cells.append(cell.tagged(**tags, control=False))
+            for cell in cells:
+                label = cell.tags["target_label"] + ", far start" * (placing.far > 1)
+                yield cell.tagged(target=name, target_label=label, group=placing.group)
+
+    def _entry(self, planner: Planner, target: Config, algorithm: Config, rules: dict[str, Any]) -> Cell:
+        def cell(config: Config) -> Cell:
+            second = second_parameter(config)
+            return Cell.of(algorithm_entry, target=target, algorithm=config, second=second, rules=rules)
+
+        twin, own = self.without_penalty.get(algorithm.name), cell(algorithm)
+        if twin is None or build(target).energy.penalty is not None:
+            return own
+        return cell(planner.config("algorithm", twin)).tagged(**own.tags)
+
+    @property
+    def _calls(self) -> int:
+        if not (self.length or self.chains or self.pilots or self.pilot_chains):
+            return self.calls
+        return (self.length or 2000) * ((self.chains or 16) + (self.pilots or 10) * (self.pilot_chains or 4))
+
+    def _algorithms(self, planner: Planner) -> list[Config]:
+        if self.algorithms != "all":
+            return planner.configs("algorithm", self.algorithms)
+        every = {config.name: config for config in planner.configs("algorithm", "all")}
+        names = [*every, *self.featured, *self.reserves]
+        if planner.budget.length <= 1:
+            own = {name for name, config in every.items() if not config.path.is_relative_to(CONF_DIR)}
+            names = [name for name in names if name in own or name not in self.reserves]
+        return planner.configs("algorithm", list(dict.fromkeys(names)))
 
     def tables(self, measured: Tables) -> Tables:
         """Unlike other kinds, this one gives the skipped pairs rows in its main table."""
         if "repeats" not in measured:
             return measured
-        repeats, stages, keys = measured["repeats"], measured["stages"], ["target", "algorithm", "stage"]
-        cost = intervals(stages, keys).assign(calls=stages.groupby(keys).calls.mean())
-        return {name: table for name, table in measured.items() if name == "skipped"} | {
-            "leaderboard": rank(repeats, measured.get("skipped", repeats[PLACE + ENTRY].iloc[:0])),
-            "cost": cost.reset_index(),
-            "repeats": repeats.drop(columns=["target_label", "algorithm_label", "control", "lower_bound"]),
-        }
+        repeats = measured["repeats"]
+        ranked = rank(repeats, measured["curves"], measured.get("skipped", repeats[PLACE + ENTRY].iloc[:0]))
+        shared = [name for name in repeats if name.startswith("hindsight") or name.endswith("_label")]
+        own = repeats.drop(
+            columns=[*shared, "control", "group", "dim", "ess_per_call", "functions", "second"]
+        )
+        return (
+            {name: table for name, table in measured.items() if name == "skipped"} | ranked | {"repeats": own}
+        )
 
     def summary(self, tables: Tables) -> pd.DataFrame:
-        return wide(tables["leaderboard"])
+        """With the seconds, compiling included, of the runs that this process made, and their number."""
+        board = tables["leaderboard"]
+        timings = (SECONDS[name].values() for name in board[board.overall].algorithm)
+        seconds = [f"{sum(each):.1f} ({len(each)})" if each else "" for each in timings]
+        table = by_group(board, tables.get("groups"))
+        return table.assign(**{"Seconds (runs)": seconds}) if any(seconds) else table
 
     def documents(self, tables: Tables) -> dict[str, bytes]:
-        main = tables.get("leaderboard")
-        return {} if main is None else {"md": to_markdown(main), "tex": to_latex(main)}
+        if (board := tables.get("leaderboard")) is None:
+            return {}
+        return {"md": to_markdown(board, tables.get("groups")), "tex": to_latex(board, tables.get("groups"))}
+
+
+def _placed(choice: Choice) -> tuple[Choice, _Placing]:
+    if isinstance(choice, str):
+        return choice, _Placing()
+    own: dict[str, Any] = {key: value for key, value in choice.items() if key in _Placing.model_fields}
+    try:
+        placing = _Placing(**own)
+    except ValueError:
+        raise InputError(
+            f"In the target {choice}, `group` must be a name and `far` a positive number."
+        ) from None
+    return {key: value for key, value in choice.items() if key not in own}, placing

@@ -1,67 +1,103 @@
 """The leaderboard with a row for each entry, for the terminal, Markdown and LaTeX."""
 
 import math
+from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
 
 from langevin_bench.io.markup import TABLE_STYLE, latex_file, latex_text, markdown_text
 
+CAPTION = (
+    "Rank, and in brackets the oracle calls until the worst standardised squared error stays under 0.01, "
+    "tuning included. For several targets they are a geometric mean. A ~ marks calls that are projected "
+    "from the final error, since the budget ran out first on some target. A rank is 1 plus the number of "
+    "entries whose 95% intervals lie wholly below. Hindsight is the best setting that was found with the "
+    "reference, and pays for no tuning."
+)
 
-def wide(board: pd.DataFrame) -> pd.DataFrame:
-    """Cells of the form `rank (error)`, overall and then on each target."""
-    overall = board[board.overall]
-    columns = [overall.set_index("algorithm").algorithm_label.rename("Rank (error)")]
-    for (_, _, label), rows in board.groupby(["overall", "target", "target_label"], sort=False):
-        columns.append(pd.Series([_cell(row) for row in rows.itertuples()], rows.algorithm, name=label))
+
+def thousands(calls: float) -> str:
+    """Such as 950, 4.2k or 130k."""
+    for unit, size in (("M", 1e6), ("k", 1e3), ("", 1)):
+        if (rounded := float(f"{calls:.2g}")) >= size:
+            return f"{rounded / size:g}{unit}"
+    return f"{calls:.2g}"
+
+
+def by_group(board: pd.DataFrame, groups: pd.DataFrame | None) -> pd.DataFrame:
+    """Cells of the form `rank (calls)`: overall, and in each group, or without groups on each target."""
+    overall = board[board.overall].set_index("algorithm")
+    parts = (
+        _targets(board)
+        if groups is None
+        else ((n.capitalize(), r) for n, r in groups.groupby("group", sort=False))
+    )
+    table = _wide(board, [("Overall", overall.reset_index()), *parts])
+    hindsight = [_calls(r.hindsight_projected_calls, r.hindsight_calls) for r in overall.itertuples()]
+    ess = ["" if pd.isna(rate) else f"{rate:.2g}" for rate in overall.ess_per_call]
+    return table.assign(**{"Hindsight": hindsight, "ESS per call": ess})
+
+
+def _targets(board: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
+    for _, rows in board[~board.overall].groupby("target", sort=False):
+        yield rows.target_label.iloc[0], rows
+
+
+def _wide(board: pd.DataFrame, parts: Any) -> pd.DataFrame:
+    columns = [board[board.overall].set_index("algorithm").algorithm_label.rename("Rank (calls)")]
+    columns += [
+        pd.Series(list(map(_cell, rows.itertuples())), rows.algorithm, name=name) for name, rows in parts
+    ]
     return pd.concat(columns, axis=1).reset_index(drop=True)
 
 
-def caption(board: pd.DataFrame) -> str:
-    bound = ", sliced and so a lower bound" if board.lower_bound.any() else ""
-    return (
-        f"The error is W2 between whitened draws and the reference{bound}. Overall it is a multiple of the "
-        "noise floor. A rank is 1 plus the number of entries whose 95% intervals lie wholly below, and is "
-        "never ahead of a smaller error. An entry that lost a chain has no rank, and one that skipped a "
-        "target has none overall."
-    )
+def _calls(projected: float, reached: float) -> str:
+    if pd.isna(projected):
+        return ""
+    return "no draws" if math.isinf(projected) else "~" * math.isinf(reached) + thousands(min(projected, 1e9))
 
 
-def to_markdown(board: pd.DataFrame) -> bytes:
-    table = wide(board)
-    header, *rows = (
-        f"| {' | '.join(map(markdown_text, cells))} |" for cells in [table.columns, *table.values]
-    )
-    lines = ["# Leaderboard", "", caption(board), "", header, "|---" * table.shape[1] + "|", *rows]
+def _cell(row: Any) -> str:
+    if row.status != "ranked":
+        return row.status
+    if math.isinf(row.calls_to_low_error) and getattr(row, "overall", True) is False:
+        lost = "diverged" if row.diverged_share >= 0.5 else "no draws"
+        return f"{row.rank} ({lost if math.isinf(row.error) else f'error {row.error:.2g}'})"
+    return f"{row.rank} ({_calls(row.projected_calls, row.calls_to_low_error)})"
+
+
+def to_markdown(board: pd.DataFrame, groups: pd.DataFrame | None) -> bytes:
+    def typeset(table: pd.DataFrame) -> list[str]:
+        header, *rows = (
+            f"| {' | '.join(map(markdown_text, cells))} |" for cells in [table.columns, *table.values]
+        )
+        return ["", header, "|---" * table.shape[1] + "|", *rows]
+
+    lines = ["# Leaderboard", "", markdown_text(CAPTION), *typeset(by_group(board, groups))]
+    for name, rows in (
+        () if groups is None else board[~board.overall].fillna({"group": ""}).groupby("group", sort=False)
+    ):
+        lines += [
+            "",
+            f"## {markdown_text(name.capitalize() or 'Other')} targets",
+            *typeset(_wide(board, _targets(rows))),
+        ]
     return "\n".join([*lines, ""]).encode()
 
 
-def to_latex(board: pd.DataFrame) -> bytes:
-    table = wide(board)
+def to_latex(board: pd.DataFrame, groups: pd.DataFrame | None) -> bytes:
+    table = by_group(board, groups)
     # The braces keep a leading [ or * from being read as an option of the row above.
     header, *rows = (
         "{}" + " & ".join(map(latex_text, cells)) + r" \\" for cells in [table.columns, *table.values]
     )
     ragged, count = r">{\raggedright\arraybackslash}p", table.shape[1] - 1
-    widths = rf"{ragged}{{0.26\linewidth}}" + rf"@{{\ }}{ragged}{{{0.68 / count:.3f}\linewidth}}" * count
+    widths = rf"{ragged}{{0.22\linewidth}}" + rf"@{{\ }}{ragged}{{{0.72 / count:.3f}\linewidth}}" * count
     lines = [
-        f"% {caption(board)}",
+        f"% {CAPTION}",
         rf"\noindent{{{TABLE_STYLE}\begin{{tabular}}{{@{{}}{widths}@{{}}}}",
         *(r"\hline", header, r"\hline", *rows, r"\hline"),
         r"\end{tabular}}",
     ]
     return latex_file(lines)
-
-
-def _cell(row: Any) -> str:
-    if row.status in ("skipped", "partial"):
-        return row.status
-    error = "" if math.isnan(row.error) else f" ({_rounded(row.error, 3 if row.overall else 2)})"
-    shares = {"diverged": row.diverged_share, "stuck": row.stuck_share}
-    lost = ", ".join(f"{100 * share:.3g}% {how}" for how, share in shares.items() if share)
-    return (lost or f"{row.rank:.0f}") + error
-
-
-def _rounded(value: float, digits: int) -> str:
-    """Trailing zeros stay, so that a column shows one precision."""
-    return f"{value:.0f}" if 10 ** (digits - 1) <= value < 1e4 else f"{value:#.{digits}g}".removesuffix(".")

@@ -1,0 +1,78 @@
+"""Independent chains that each run until they have spent a budget of oracle calls."""
+
+import contextlib
+import functools
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple, Protocol
+
+import jax
+import numpy as np
+
+_BLOCK_NUMBERS = 2**19
+_BLOCK_SHARE = 1 / 12
+_UNTHINNED_STEPS = 4096
+_BRIEF_OPTIONS: dict[str, Any] = {
+    "xla_backend_optimization_level": 1,
+    "xla_cpu_use_fusion_emitters": False,
+    "xla_cpu_parallel_codegen_split_count": 1,
+    "xla_cpu_experimental_ynn_fusion_type": "",
+    "xla_disable_hlo_passes": "cpu-parallel-task-assigner",
+}
+
+
+class Block(NamedTuple):
+    """Draws, (draw, chain, dim), with their weights and each chain's calls up to them, both (draw, chain)."""
+
+    points: np.ndarray
+    weights: np.ndarray
+    spent: np.ndarray
+
+
+class BudgetedChains(Protocol):
+    spent: np.ndarray
+    """The calls of each chain so far."""
+    room: int
+    """The most draws of one `advance`."""
+    thins: bool
+    """Whether to leave out draws is worth it: they would otherwise have to leave compiled code."""
+
+    def advance(self, draws: int, thin: int, budget: float) -> Block:
+        """So many draws, `thin` steps apart. Those beyond the `budget` may be anything."""
+        ...
+
+
+def room_for(chains: int, dim: int) -> int:
+    """The draws of a block that fits the processor's cache."""
+    return int(np.clip(_BLOCK_NUMBERS // (chains * dim), 16, 256))
+
+
+def blocks(chains: BudgetedChains, budget: float) -> Iterator[Block]:
+    """The chains' draws until all have spent the budget. A draw that came later has the weight 0.
+
+    A block adds about a twelfth to the calls so far. After n steps, one draw in n / 4096 is kept, and weighs
+    for all of them: by then, draws so close together add next to nothing to an average.
+    """
+    steps, cost = 0, np.inf
+    while (running := chains.spent < budget).any():
+        before, thin = chains.spent[running], max(steps // _UNTHINNED_STEPS * chains.thins, 1)
+        draws = int(np.clip(_BLOCK_SHARE * before.min() / (cost * thin), 2, chains.room))
+        block = chains.advance(draws, thin, budget)
+        steps, cost = steps + draws * thin, np.mean(chains.spent[running] - before) / (draws * thin)
+        yield block._replace(weights=np.where(running & (block.spent <= budget), thin * block.weights, 0.0))
+
+
+def briefly_compiled(function: Callable[..., Any], **settings: Any) -> Callable[..., Any]:
+    """`jax.jit` for a program that runs for about a second, and would take longer to compile well."""
+    jitted = functools.cache(lambda: jax.jit(function, compiler_options=_brief_options(), **settings))
+    return lambda *arguments: jitted()(*arguments)
+
+
+@functools.cache
+def _brief_options() -> dict[str, Any]:
+    """Those that this version of XLA knows."""
+    known, program = {}, jax.jit(lambda: 0).lower()
+    for name, value in _BRIEF_OPTIONS.items() if jax.default_backend() == "cpu" else ():
+        with contextlib.suppress(jax.errors.JaxRuntimeError):
+            program.compile({name: value})
+            known[name] = value
+    return known
