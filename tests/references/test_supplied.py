@@ -10,6 +10,8 @@ from langevin_bench.config.target import target_files
 from langevin_bench.core.errors import InputError, UnsupportedError
 from langevin_bench.diagnosis.checks.target import check_target
 from langevin_bench.diagnosis.comparison import ReferenceComparison
+from langevin_bench.laws.observable import Observable
+from langevin_bench.quantities.formulas import target_mean
 from langevin_bench.references.record import ContradictionError
 
 RNG = np.random.default_rng(0)
@@ -146,6 +148,18 @@ def test_moments_serve_what_they_can(model):
     )
     chains[0, 0, 1] = 1000
     assert "next to no mass" in comparison.test(chains, weights).differences[0]
+
+
+def test_measured_means_come_from_the_supplied_reference():
+    def mean_of(text, **reference):
+        return target_mean(Observable.of(text, lb.load_target("banana", dim=3, reference=reference)))
+
+    moments = {"mean": [0.25, 0, 0], "sd": [10.001, 4.359, 1.001], "count": 400}
+    assert mean_of("x[0]", **moments).low.value == 0.25
+    assert mean_of("x[0]", **moments).low.stderr == pytest.approx(0.5, rel=1e-3)
+    assert mean_of("x[2] ** 2", **moments).low.value == pytest.approx(1.001**2)
+    with pytest.raises(UnsupportedError, match="needs reference draws"):
+        mean_of("x[0] * x[1]", **moments)
 
 
 def test_typed_moments_carry_their_rounding(model):
