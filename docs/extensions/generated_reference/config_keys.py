@@ -65,7 +65,7 @@ def studies() -> str:
     parts = [section(StudySchema)]
     for kind in KINDS:
         schema = study_class(kind)
-        summary = plain(inspect.getdoc(sys.modules[schema.__module__]).split("\n\n")[0])
+        summary = "" if schema.__doc__ else plain(sys.modules[schema.__module__].__doc__.split("\n\n")[0])
         parts.append(f"### kind: {kind}\n\n{summary}\n\n{section(schema, StudySchema.model_fields)}")
     return "".join(parts)
 

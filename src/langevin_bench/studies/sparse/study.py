@@ -43,7 +43,7 @@ class Recovery(Schema):
 
 
 class SparseStudy(Study):
-    """A step is one of `relative_steps`, times the posterior's least variance (and SK-ROCK's stages^2)."""
+    """Compares samplers on sparse posteriors, by their error at the best of several step sizes."""
 
     recovery: Recovery | None = None
     """How well the posterior finds the true coefficients, and how sparse the chains are. Chains start at 0,
