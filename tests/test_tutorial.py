@@ -29,14 +29,20 @@ def test_the_draft_fails_where_the_page_says_and_its_repair_holds(folder):
     assert pd.read_csv(folder / "repaired/claims.csv").verdict.tolist() == ["holds"]
 
 
-def test_the_taming_ranks_ahead_of_the_control(folder):
-    ranks = pd.read_csv(folder / "results/my_board.csv").query("overall").set_index("algorithm")["rank"]
-    assert ranks["soft_each"] < ranks["tsula_smooth"]
+def test_the_ranking_is_as_the_page_and_its_figure_say(folder):
+    board = pd.read_csv(folder / "results/my_board.csv").query("not overall").set_index("algorithm")
+    assert board["rank"][["mala", "ula", "soft_each"]].tolist() == [1, 2, 3]
+    assert board.error["ula"] < 0.01 < board.error["soft_each"] < board.error["soft_tamed"]
+    assert board.step_size["ula"] > board.step_size["soft_each"] > board.step_size["soft_tamed"]
     for ending in ("md", "tex"):
-        assert "Soft taming by coordinate" in (folder / f"results/my_board.{ending}").read_text()
+        assert "By coordinate" in (folder / f"results/my_board.{ending}").read_text()
 
 
-@pytest.mark.parametrize("figure", tutorial_figures(), ids=lambda figure: figure.name)
+# Tuned chains may take another path on another CPU, so their figure is held to the test above.
+EXACT_FIGURES = [figure for figure in tutorial_figures() if not figure.name.startswith("my_board")]
+
+
+@pytest.mark.parametrize("figure", EXACT_FIGURES, ids=lambda figure: figure.name)
 def test_its_figures_are_current(folder, figure):
     """If this fails, run `python scripts/manual_examples.py` and read the page again."""
     # The tolerance, in grey levels of 255, allows for another build of the font renderer.
