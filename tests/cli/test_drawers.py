@@ -1,13 +1,9 @@
-"""Figures drawn in other processes, and the style that they share."""
+"""Figures drawn in other processes."""
 
 import subprocess
 import sys
 
-import matplotlib.style
 import pytest
-import seaborn as sns
-
-from langevin_bench.plotting import style
 
 FIGURES = """
 import os
@@ -34,7 +30,7 @@ assert not psutil.Process().children()
 import figures
 assert shared == report.figure_files(figures.draw, tables)
 assert shared == Drawers.start("figures").figure_files(report, tables | {"r_b.csv": b"x\\n"}), "one died"
-assert not {"jax", "scipy", "seaborn"} & sys.modules.keys()
+assert "jax" not in sys.modules
 """
 
 
@@ -42,12 +38,3 @@ assert not {"jax", "scipy", "seaborn"} & sys.modules.keys()
 def test_drawers_give_the_bytes_that_the_command_would_draw_even_if_they_die(tmp_path):
     (tmp_path / "figures.py").write_text(FIGURES)
     subprocess.run([sys.executable, "-c", COMMAND], cwd=tmp_path, check=True, timeout=120)
-
-
-def test_the_style_builds_on_seaborns():
-    def settings(*styles):
-        with matplotlib.style.context(["default", *styles, style._SETTINGS]):
-            return dict(matplotlib.rcParams)
-
-    ours, theirs = settings(style._SEABORN), settings(sns.axes_style("ticks"), sns.plotting_context("paper"))
-    assert {key for key in ours if ours[key] != theirs[key]} == {"font.sans-serif", "image.cmap"}

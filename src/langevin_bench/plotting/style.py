@@ -8,6 +8,7 @@ from typing import Any
 import matplotlib.colors
 import matplotlib.style
 import numpy as np
+import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
@@ -34,16 +35,6 @@ FLAGGED: dict[bool, dict[str, Any]] = {
 
 _MARKERS = "osD^vPX*ph<>"
 
-# What seaborn's "ticks" style and "paper" context set. To import it would add 0.4 s to every command.
-_SEABORN = {
-    **dict.fromkeys(("text.color", "axes.labelcolor", "axes.edgecolor", "xtick.color", "ytick.color"), ".15"),
-    "grid.color": ".8",
-    "axes.axisbelow": True,
-    "lines.solid_capstyle": "round",
-    "patch.edgecolor": "w",
-    "patch.force_edgecolor": True,
-    "patch.linewidth": 0.8,
-}
 _SETTINGS = {
     **dict.fromkeys(("font.size", "axes.labelsize", "axes.titlesize", "figure.labelsize"), 8),
     **dict.fromkeys(("xtick.labelsize", "ytick.labelsize", "legend.fontsize", "legend.title_fontsize"), 8),
@@ -68,7 +59,9 @@ _SETTINGS = {
 @contextlib.contextmanager
 def paper_style() -> Iterator[None]:
     """Starts from Matplotlib's defaults, so that a stray matplotlibrc changes nothing."""
-    with matplotlib.style.context(["default", _SEABORN, _SETTINGS]):
+    with matplotlib.style.context(
+        ["default", sns.axes_style("ticks"), sns.plotting_context("paper"), _SETTINGS]
+    ):
         yield
 
 
