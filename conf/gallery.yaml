@@ -123,6 +123,20 @@ figures:
   sparse_support:
     caption: >-
       The support size along a chain. Tracking it could save most of the work only where the chain's spread is already wrong.
+  imaging:
+    caption: >-
+      Total-variation deblurring at equal cost. The posterior means are alike, and the posterior is widest at edges.
+      SK-ROCK's map of the sd has the least noise: in the slowest direction its ESS is {imaging_skrock_ess}, and MYULA's
+      {imaging_myula_ess}, too few to call it mixed. The photograph is by Lav Varshney (CC0).
+  imaging_convergence:
+    caption: >-
+      The PSNR of one chain's running mean, with the range over chains. Each sampler takes half of its longest stable step.
+      Moreau smoothing doubles the stiffness, so MYULA's step is half that of the subgradient sampler, and it lags.
+  imaging_check:
+    caption: >-
+      The same samplers on 8 x 8 pixels, beside a certified Gibbs reference, with two standard errors. All find the means, and the
+      spread of the wide directions. In narrow directions MYULA and the subgradient sampler are too wide, and SK-ROCK's sd falls
+      to {imaging_skrock_least_sd_ratio} of the right one.
   ess_bounds:
     caption: >-
       The effective sample size of annealing's weights, exact and measured, over each of its lower bounds. The
@@ -218,6 +232,9 @@ metrics:
     column: 100 * (value / 0.104 - 1)
     take: max
   convergence_rate_gap: {table: convergence/convergence_fits, column: 100 * abs(rate / exact_rate - 1), take: max}
+  imaging_skrock_ess: {table: imaging/imaging, where: algorithm_label == 'SK-ROCK', column: ess_slowest}
+  imaging_myula_ess: {table: imaging/imaging, where: algorithm == 'myula', column: ess_slowest}
+  imaging_skrock_least_sd_ratio: {table: imaging/imaging_check, where: algorithm_label == 'SK-ROCK', column: sd_ratio, take: min}
   evidence_most_standard_errors: {table: evidence/evidence, column: abs(standard_errors), take: max}
   myula_cost_exponent:
     {table: active_trace/active_trace_exponents_orders, where: target == 'gaussian_l1(dim=6)', column: -order}

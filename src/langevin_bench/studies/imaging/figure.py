@@ -4,8 +4,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from langevin_bench.plotting import style
-from langevin_bench.plotting.algorithms import looks
-from langevin_bench.plotting.direct_labels import CurveLabel, label_row, name_curves
+from langevin_bench.plotting.algorithms import Looks, looks
+from langevin_bench.plotting.direct_labels import CurveLabel, label_row
 from langevin_bench.plotting.images import draw_restorations, rows_of
 from langevin_bench.plotting.render import Figures, Tables
 
@@ -22,7 +22,7 @@ def draw(tables: Tables) -> Figures:
 
 
 def _convergence(cases: pd.DataFrame, curves: pd.DataFrame) -> Figure:
-    known = looks(cases.algorithm)
+    known = _looks(cases.algorithm)
     figure, axes = style.panels(cases.target.nunique(), 1, _HEIGHT, 1.5 * style.ONE_COLUMN)
     for (panel,), (_, rows) in zip(axes, cases.groupby("target", sort=False), strict=True):
         labels = []
@@ -49,21 +49,34 @@ def _convergence(cases: pd.DataFrame, curves: pd.DataFrame) -> Figure:
 
 
 def _check(table: pd.DataFrame) -> Figure:
-    known = looks(table.algorithm)
-    figure, axes = style.panels(table.target.nunique(), 2, _HEIGHT)
-    for (means, spreads), (_, rows) in zip(axes, table.groupby("target", sort=False), strict=True):
+    """A column for each sampler, and two rows for each target."""
+    known, names = _looks(table.algorithm), list(table.algorithm.unique())
+    figure, axes = style.panels(2 * table.target.nunique(), len(names), 1.45, sharex=True, sharey="row")
+    for means, spreads, (_, rows) in zip(
+        axes[::2], axes[1::2], table.groupby("target", sort=False), strict=True
+    ):
         for name, own in rows.groupby("algorithm", sort=False):
-            look = known[name] | {"linestyle": "", "markersize": 2.5, "elinewidth": 0.4}
-            label = own.algorithm_label.iloc[0] + " (diverged)" * bool(own.diverged_share.iloc[0])
-            means.errorbar(own.reference_sd, own.mean_error_in_sd, 2 * own.mean_error_stderr, **look)
-            spreads.errorbar(own.reference_sd, own.sd_ratio, 2 * own.sd_ratio_stderr, label=label, **look)
-        for panel, truth, quantity in (
-            (means, 0, "Error of the mean / sd"),
-            (spreads, 1, "sd / reference sd"),
-        ):
-            panel.axhline(truth, color=style.GREY, linewidth=0.6, zorder=0)
-            panel.set(xscale="log", xlabel="Reference sd along a principal axis", ylabel=quantity)
-            style.readable_log_ticks(panel.xaxis)
-        means.set_title(f"{rows.dim.iloc[0]} pixels, beside a certified reference", loc="left")
-        name_curves([means, spreads], _HEIGHT)
+            place, look = (
+                names.index(name),
+                known[name] | {"linestyle": "", "markersize": 2.5, "elinewidth": 0.4},
+            )
+            means[place].errorbar(own.reference_sd, own.mean_error_in_sd, 2 * own.mean_error_stderr, **look)
+            spreads[place].errorbar(own.reference_sd, own.sd_ratio, 2 * own.sd_ratio_stderr, **look)
+            lost = " (diverged)" * bool(own.diverged_share.iloc[0])
+            means[place].set_title(own.algorithm_label.iloc[0] + lost, loc="left")
+        for row, truth, quantity in ((means, 0, "Error of the mean / sd"), (spreads, 1, "sd / reference sd")):
+            row[0].set_ylabel(quantity)
+            for panel in row:
+                panel.axhline(truth, color=style.GREY, linewidth=0.6, zorder=0)
+    axes[0, 0].set_xscale("log")
+    style.readable_log_ticks(axes[0, 0].xaxis)
+    figure.supxlabel(f"The reference's sd along each of its {table.dim.iloc[0]} principal axes")
     return figure
+
+
+def _looks(algorithms: pd.Series) -> Looks:
+    """A built-in sampler keeps its look under overrides, unless two variants of it are drawn."""
+    plain = {name: name.partition("(")[0] for name in algorithms}
+    plain = plain if len(set(plain.values())) == len(plain) else {name: name for name in plain}
+    known = looks(plain.values())
+    return {name: known[short] for name, short in plain.items()}

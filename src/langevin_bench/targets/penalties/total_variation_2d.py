@@ -34,9 +34,11 @@ Field = tuple[Array, Array]
 
 _SQUARED_NORM = 8
 """A bound on that of D."""
-_LONG_STEPS, _LONG_STEP = 2, 1 / 3
-"""Where t is small beside the differences, as in most sampling, these first steps suffice."""
-_BETWEEN_CHECKS = 4
+_FIRST_STEP = 1 / 3
+"""Where t is small beside the differences, as in most sampling, two such steps suffice."""
+_CYCLE, _MOST_LONG_STEPS = (1 / 1.6, 1 / 6.6), 22
+"""Damped Chebyshev steps: together they shrink every eigenvector of D D'."""
+_BETWEEN_CHECKS = 8
 
 
 @dataclass(frozen=True)
@@ -126,44 +128,49 @@ class TotalVariation2D(Penalty):
         return sparse.csr_array(sparse.kron(down, [[1], [0]]) + sparse.kron(across, [[0], [1]]))
 
     def _solve(self, x: Array, scale: Array | float) -> "_Iterate":
-        """Long projected steps on the dual, then safe ones with momentum (Beck and Teboulle 2009)."""
+        """Projected gradient steps on the dual: long ones, then safe ones with momentum if those fall short.
+
+        The long steps need no memory and are quicker, but only the safe ones are known to converge (Beck and
+        Teboulle 2009). The gap certifies either.
+        """
         noisy, t = x.reshape(self.shape(x.size)), jnp.asarray(scale * self.weight, x.dtype)
         keep, allowed = functools.partial(stored, self.weight >= 0), x.size * t * self.tolerance**2
 
-        def ascend(dual: Field, radius: Array) -> Field:
-            """A step of t / radius."""
+        def ascend(dual: Field, step: float) -> Field:
             down, across = _differences(keep(lambda dual: noisy - t * _adjoint(dual), dual))
+            radius = t / step
             return _divided((radius * dual[0] + down, radius * dual[1] + across), radius)
 
-        def checked(dual: Field, before: Field, count: Array) -> _Iterate:
+        def checked(dual: Field, iterations: Array) -> _Iterate:
             pull = keep(_adjoint, dual)
             excess = jnp.sum(keep(lambda dual, pull: _excesses(dual, noisy - t * pull), dual, pull))
-            return _Iterate(dual, before, pull, jnp.maximum(excess, 0), count)
+            return _Iterate(dual, pull, jnp.maximum(excess, 0), iterations)
 
-        def with_momentum(count: Array, pair: tuple[Field, Field]) -> tuple[Field, Field]:
-            k = (count - _LONG_STEPS).astype(x.dtype)
-            ahead = jax.tree.map(lambda now, before: now + k / (k + 4) * (now - before), *pair)
-            return ascend(ahead, _SQUARED_NORM * t), pair[0]
+        def is_short(found: _Iterate, most: int = self.iterations) -> Array:
+            return (found.excess > allowed) & (found.iterations < jnp.minimum(most, self.iterations))
 
-        def refine(found: _Iterate) -> _Iterate:
-            pair = lax.fori_loop(
-                0, _BETWEEN_CHECKS, lambda i, pair: with_momentum(found.iterations + i, pair), found[:2]
-            )
-            return checked(*pair, found.iterations + _BETWEEN_CHECKS)
+        def cycle(found: _Iterate) -> _Iterate:
+            return checked(functools.reduce(ascend, _CYCLE, found.dual), found.iterations + len(_CYCLE))
 
-        def is_short(found: _Iterate) -> Array:
-            return (found.excess > allowed) & (found.iterations < self.iterations)
+        def with_momentum(carry: tuple[_Iterate, Field]) -> tuple[_Iterate, Field]:
+            found, before = carry
 
-        radius = t / _LONG_STEP
-        dual = before = keep(lambda image: _divided(_differences(image), radius), noisy)
-        for _ in range(_LONG_STEPS - 1):
-            dual, before = keep(ascend, dual, radius), dual
-        return lax.while_loop(is_short, refine, checked(dual, before, jnp.int32(_LONG_STEPS)))
+            def step(i: Array, pair: tuple[Field, Field]) -> tuple[Field, Field]:
+                k = (found.iterations - _MOST_LONG_STEPS + i).astype(x.dtype)
+                ahead = jax.tree.map(lambda now, before: now + k / (k + 4) * (now - before), *pair)
+                return ascend(ahead, 1 / _SQUARED_NORM), pair[0]
+
+            dual, before = lax.fori_loop(0, _BETWEEN_CHECKS, step, (found.dual, before))
+            return checked(dual, found.iterations + _BETWEEN_CHECKS), before
+
+        first = keep(lambda image: _divided(_differences(image), t / _FIRST_STEP), noisy)
+        found = checked(keep(lambda dual: ascend(dual, _FIRST_STEP), first), jnp.int32(2))
+        found = lax.while_loop(lambda found: is_short(found, _MOST_LONG_STEPS), cycle, found)
+        return lax.while_loop(lambda carry: is_short(carry[0]), with_momentum, (found, first))[0]
 
 
 class _Iterate(NamedTuple):
     dual: Field
-    before: Field
     pull: Array
     """D' of the dual."""
     excess: Array
