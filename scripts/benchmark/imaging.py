@@ -122,14 +122,15 @@ def main() -> None:
 
         def summary(rows: list[dict[str, str]]) -> str:
             gains = [gain(row["Gain"]) for row in rows]
-            return f"A MYULA step is {min(gains)} to {max(gains)} times as fast as that of {versions}."
+            clock = "In CPU time on one thread" if arguments.cpu_time else "On two cores"
+            return f"{clock}, a MYULA step is {min(gains)} to {max(gains)} times as fast as in {versions}."
 
         header = ["State", "Normals", "Smoothing", "Chains", "Our prox's error", "deepinv's error"]
         header += ["deepinv's iterations", "Our step", "deepinv's step", "Gain"]
         rows = _rows(
             ask, Path(folder, "problem.npz"), "process_time" if arguments.cpu_time else "perf_counter"
         )
-        write_table(None if arguments.cpu_time else "imaging", header, rows, ["jax"], summary)
+        write_table("imaging", header, rows, ["jax"], summary)
 
 
 if __name__ == "__main__":

@@ -19,6 +19,7 @@ SECTIONS: dict[str, Callable[[], str]] = {
         f"{name} keys": functools.partial(config_keys.section, schema)
         for name, schema in config_keys.SCHEMAS.items()
     },
+    "image run keys": config_keys.image_run,
     "study keys": config_keys.studies,
     "commands": commands.section,
     **{

@@ -21,6 +21,7 @@ from langevin_bench.config.budget import Budget
 from langevin_bench.config.executor import Executor
 from langevin_bench.config.study import StudySchema
 from langevin_bench.config.target_schema import TargetSchema
+from langevin_bench.diagnosis.images.settings import ImageRunSettings
 from langevin_bench.diagnosis.settings import AnnealSettings, RunSettings, ScoreSettings
 from langevin_bench.studies.kinds import KINDS, study_class
 
@@ -59,6 +60,10 @@ def section(schema: type[BaseModel], leave_out: Container[str] = ()) -> str:
         if key.name not in leave_out
     )
     return f"{plain(inspect.cleandoc(schema.__doc__ or ''))}\n\n{entries}"
+
+
+def image_run() -> str:
+    return section(ImageRunSettings, RunSettings.model_fields.keys() - {"chains"})
 
 
 def studies() -> str:
