@@ -38,7 +38,7 @@ def test_the_defaults_compare_samplers_on_one_posterior_at_one_cost(tmp_path, ca
     assert run(SMALL, tmp_path) == 0
     rows, printed = table(tmp_path).set_index("algorithm"), capsys.readouterr()
     assert rows.smoothing.tolist() == pytest.approx([0.003**2] * 2)
-    assert rows.oracle_calls.tolist() == pytest.approx([80_000] * 2, rel=1e-3)
+    assert rows.oracle_calls.tolist() == pytest.approx([60_000] * 2, rel=1e-3)
     assert (rows.prox_error <= rows.prox_tolerance).all()
     skrock, myula = rows.loc["skrock"], rows.loc["myula"]
     assert myula.verdict == "unmixed"

@@ -20,7 +20,7 @@ class ImageRunSettings(RunSettings):
 
     chains: int = 1
     """The number of chains for each seed."""
-    calls: int = 20_000
+    calls: int = 15_000
     """The oracle calls of each chain, burn-in included. Give this or `steps`."""
 
     @field_validator("calls", mode="before")
