@@ -16,15 +16,23 @@ R = TypeVar("R")
 
 @dataclass(frozen=True)
 class Allowance:
-    """The most `panels` of a law's grid, and the most `seconds` by the solver's model of its cost."""
+    """The most `panels` of a law's grid, and the most `seconds` by the solver's model of its cost.
+
+    `reading` limits the search of U's program for landmarks: its descents, times the switches in each.
+    """
 
     panels: float = math.inf
     seconds: float = math.inf
     sampling: bool = True
+    reading: float = math.inf
 
 
 class WouldSample(Exception):
     """No exact law gave the answer, and the allowance has no room for chains."""
+
+
+class WouldRead(Exception):
+    """The allowance has no room to follow all the switches of a potential."""
 
 
 _current: ContextVar[Allowance | None] = ContextVar("allowance", default=None)

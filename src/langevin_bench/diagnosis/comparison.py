@@ -10,6 +10,7 @@ draws. Above one dimension, samples of over 128 points are compared along 32 lin
 bounds.
 """
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -17,6 +18,7 @@ import numpy as np
 import pandas as pd
 
 from langevin_bench import metrics
+from langevin_bench.core.allowance import Allowance, WouldRead, limited_to
 from langevin_bench.core.errors import InputError
 from langevin_bench.core.precision import in_float64
 from langevin_bench.core.progress import progress_bar
@@ -33,6 +35,8 @@ from langevin_bench.references.supplied_moments import MomentReference
 from langevin_bench.targets import Target
 from langevin_bench.targets.structure import structure
 
+_QUICK_READING = 2**20
+
 
 @dataclass(frozen=True)
 class ReferenceComparison:
@@ -43,14 +47,22 @@ class ReferenceComparison:
     statement: str
 
     @classmethod
-    def of(cls, target: Target, wanted: bool = True, unbiased: bool = False) -> "ReferenceComparison":
-        """`unbiased` says that no sampler to be compared has a step bias, so a coarser reference will do."""
+    def of(cls, target: Target, wanted: bool | None = True, unbiased: bool = False) -> "ReferenceComparison":
+        """`unbiased` says that no sampler to be compared has a step bias, so a coarser reference will do.
+
+        With `wanted` None, none is made where the search for hidden modes alone would take minutes.
+        """
         lacking = "Only the diagnostics that need no reference are reported."
-        if not wanted:
+        if wanted is False:
             return cls(target, None, f"No reference was made (reference=false). {lacking}")
         try:
             with progress_bar(f"Reference for {target.label}", 1, shown=True):
+                if target.reference is None and (assumption := _assumption(target, wanted)):
+                    return cls(target, None, f"There is no certified reference. {assumption} {lacking}")
                 found = shared_reference(target, reference_size(target, unbiased))
+        except WouldRead:
+            cause = "as each row of the data could hide a mode, and the search for those can take minutes"
+            return cls(target, None, f"No reference was made, {cause}. Add reference=true for one. {lacking}")
         except InputError as error:
             if target.has_supplied_reference:
                 raise
@@ -130,6 +142,12 @@ class ReferenceComparison:
     def _goodness_of_fit(self) -> GoodnessOfFit:
         assert self.truth is not None
         return GoodnessOfFit.of(self.target, self.truth)
+
+
+def _assumption(target: Target, wanted: bool | None) -> str | None:
+    """What keeps any reference from being certified, which is known before a chain is run."""
+    with limited_to(Allowance(reading=math.inf if wanted else _QUICK_READING)):
+        return structure(target).assumption
 
 
 @in_float64

@@ -2,7 +2,8 @@
 
 import contextlib
 import functools
-from collections.abc import Iterator, Sequence
+import itertools
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -14,6 +15,7 @@ from langevin_bench.config.compose import Config, compose
 from langevin_bench.config.target import build_target
 from langevin_bench.core.errors import InputError, UnsupportedError
 from langevin_bench.diagnosis.assessment import Assessment, assess, plotted_coordinates
+from langevin_bench.diagnosis.background import comparison_under_way
 from langevin_bench.diagnosis.comparison import ReferenceComparison
 from langevin_bench.diagnosis.prox_accuracy import has_inexact_prox, prox_accuracy, prox_notes
 from langevin_bench.diagnosis.run_length import Length
@@ -115,7 +117,9 @@ class PlannedRun:
         sampler.batch(step_sizes, sampler.rule.first())
         return len(step_sizes) * len(settings.seeds) * settings.chains * sampler.rule.most_draws * target.dim
 
-    def cases(self, comparison: ReferenceComparison, plotted: int) -> Iterator[Assessment]:
+    def cases(
+        self, wait_for_comparison: Callable[[], ReferenceComparison], plotted: int
+    ) -> Iterator[Assessment]:
         """A case for each step size. `plotted` coordinates get curves to plot."""
         if self.algorithm.sampler is not None:
             draws, facts = whole_draws(self.target, self.algorithm, self.settings)
@@ -124,6 +128,7 @@ class PlannedRun:
             return
         for sampled in self._sampled():
             sampler, run, row = sampled.sampler, sampled.run, sampled.row
+            comparison = wait_for_comparison()
             h = float(run.step_sizes[row])
             names = {"algorithm": sampler.algorithm.name, "step_size": h}
             label = f"{sampler.algorithm.label}, h = {h:g}"
@@ -229,15 +234,14 @@ class RunSweep:
         return [pair.config for pair in self.pairs]
 
     def cases(self) -> Iterator[Assessment]:
-        comparison, done = None, []
+        done, unbiased = [], all(pair.algorithm.scheme.adjusted for pair in self.pairs)
         count = len(self.pairs) * len(self.pairs[0].settings.step_sizes or [None])
-        for pair in self.pairs:
-            if comparison is None or comparison.target is not pair.target:
-                unbiased = all(each.algorithm.scheme.adjusted for each in self.pairs)
-                comparison = ReferenceComparison.of(pair.target, pair.settings.reference, unbiased)
-            with self.skipped.noting(pair.target, pair.algorithm):
-                yield from pair.cases(comparison, plotted_coordinates(count))
-                done.append(pair)
+        for target, pairs in itertools.groupby(self.pairs, lambda pair: pair.target):
+            with comparison_under_way(target, self.pairs[0].settings.reference, unbiased) as comparison:
+                for pair in pairs:
+                    with self.skipped.noting(target, pair.algorithm):
+                        yield from pair.cases(comparison, plotted_coordinates(count))
+                        done.append(pair)
         self.skipped.require(done)
 
 

@@ -20,17 +20,14 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import jax
-
 from langevin_bench import metrics
 from langevin_bench.core.errors import InputError
-from langevin_bench.core.precision import in_float64
 from langevin_bench.diagnosis.settings import RunSettings
 from langevin_bench.diagnosis.verdict import RHAT_LIMIT
 from langevin_bench.io.draws import LEAST_DRAWS, Draws
 from langevin_bench.metrics.circle import embedded
 from langevin_bench.sampling.timeline import Timeline
-from langevin_bench.targets import Energy, Target
+from langevin_bench.targets import Target
 
 ESS_GOAL = 10_000  # A mean is then known to 0.01 sd.
 
@@ -129,9 +126,5 @@ class LengthRule:
         return int(0.75 * min(_MOST_CALLS, calls_of_all / self._chains) / max(self.calls, 1))
 
     @functools.cached_property
-    @in_float64
     def _operations(self) -> float:
-        """In one value of U, as XLA counts them."""
-        x = jax.ShapeDtypeStruct((self.target.dim,), float)
-        counts = jax.jit(Energy.value).lower(self.target.energy, x).cost_analysis() or {}
-        return max(counts.get("flops", 0), 1)
+        return self.target.operations()

@@ -53,7 +53,7 @@ class Sampler:
         whitening, calls = found.whitening, found.oracle_calls
         change = "linear change of variables" if whitening.is_dense else "scale for each coordinate"
         chosen = ["the step"] * (settings.step_sizes is None)
-        chosen += [f"{algorithm.scheme.gradients + found.extra_stages} stages"] * (found.extra_stages > 0)
+        chosen += [f"{algorithm.scheme.gradients + found.extra_stages} stages"] * bool(found.extra_stages)
         listed = " and ".join(filter(None, [", ".join(chosen), f"a {change}"]))
         note = (
             f"A warm-up of {found.rounds} rounds ({calls:,.0f} gradient calls) chose {listed}, "

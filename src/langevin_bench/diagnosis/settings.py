@@ -58,8 +58,10 @@ class RunSettings(_Batched):
     """The precision of the chains' state."""
     noise: Literal["float32", "float64"] = "float32"
     """The precision of the normal draws."""
-    reference: StrictBool = True
-    """`false` skips the reference, and with it the distances and the tests for bias."""
+    reference: StrictBool | None = None
+    """`false` skips the reference, and with it the distances and the tests for bias. Left out, it is skipped
+    only where hundreds of terms of U could each hide a mode, as in a mixture likelihood.
+    """
     save_draws: StrictBool = False
     """Writes the draws as netCDF."""
 

@@ -8,7 +8,7 @@ It runs in rounds of 24 steps or more, on at least 32 chains.
   Otherwise it only scales each coordinate. In up to 1,000 dimensions it becomes dense if a direction remains
   4 times too wide.
 - The step aims at 80% acceptance, and is shortened if a chain stalls. The trajectory aims at 1.9 sd of the
-  widest coordinate, in 10 to 256 leapfrog stages.
+  widest coordinate, in 10 to 256 leapfrog stages. Where U takes over 10,000 operations, as few as 4 will do.
 - While some chains have a U more than 20 + 5 dim above the lowest, the fit uses those chains alone, because a
   posterior has other scales far from its bulk.
 - In a box, trajectories are reflected at the walls. Under a dense map, a leapfrog step with 20 (dim + 1)
@@ -46,6 +46,8 @@ from langevin_bench.targets.structure import structure
 # In sds. On N(0, I) a trajectory of pi / 2 gives an independent draw, and one of pi or 2 pi only a sign.
 _TRAJECTORY = 1.9
 _MOST_STAGES = 256
+# More stages than the acceptance rate asks for help a chain through stiff places, and a cheap U affords them.
+_FEWEST_COSTLY_STAGES, _COSTLY_OPERATIONS = 4, 10_000
 _COOLING = 4.0
 _SETTLED_CHANGE = 1.5
 _SETTLED_ROUNDS = 2
@@ -59,7 +61,7 @@ _RUNAWAY = 1e100  # Of a position or of -U. Its cube would overflow.
 class WarmUp:
     """`points`, (chains, dim), are where the chains ended. `step_size` is in whitened coordinates.
 
-    `extra_stages` is for `whitened`, and is 0 unless the warm-up was allowed to lengthen the trajectory.
+    `extra_stages` is for `whitened`, and is 0 unless the warm-up was allowed to choose the stages.
     `settled` is false if the rounds ran out first.
     """
 
@@ -122,18 +124,18 @@ def warm_up(
     Returns:
         The `whitening` and the `step_size` that were found, and the chains' last `points`.
     """
-    noise_seeds, fewest = pilot_seeds({*other_than, *seeds}), int(algorithm.scheme.gradients)
+    noise_seeds = pilot_seeds({*other_than, *seeds})
     points, temperature, whitening = beginning(target, start, seeds, chains, noise_seeds)
     if dense and not whitening.is_dense:
         whitening = replace(whitening, factor=np.diag(whitening.factor))
     rounds = _Rounds(target, algorithm, noise_seeds, precision, points, lengthen)
-    now = _Setting(whitening, temperature, _TRAJECTORY / fewest, fewest)
+    now = _Setting(whitening, temperature, _TRAJECTORY / rounds.own, rounds.own)
     with threadpool_limits(1, user_api="blas"), progress_bar("Warm-up", _MOST_LEVEL_ROUNDS, progress) as tick:
         now = rounds.until_settled(now, tick, laggards_first=True)
         if not rounds.attended.all():  # Those chains rest in a high mode, and the fit must now suit all.
             now = rounds.until_settled(now, tick, laggards_first=False)
     step_size = float(f"{now.leap**2 / 2:.2g}")
-    extra = now.stages - fewest
+    extra = now.stages - rounds.own
     return WarmUp(now.whitening, rounds.points, step_size, rounds.count, rounds.calls, extra, rounds.settled)
 
 
@@ -150,8 +152,10 @@ class _Rounds:
         lengthen: bool,
     ) -> None:
         self.target, self.algorithm, self.seeds, self.precision = target, algorithm, seeds, precision
-        self.fewest = int(algorithm.scheme.gradients)
-        self.most = max(self.fewest, _MOST_STAGES * lengthen)
+        self.own = self.fewest = int(algorithm.scheme.gradients)
+        self.most = max(self.own, _MOST_STAGES * lengthen)
+        if lengthen and target.operations() > _COSTLY_OPERATIONS:
+            self.fewest = min(self.own, _FEWEST_COSTLY_STAGES)
         self.points, self.limit = points, DIVERGENCE_RATIO * max(np.abs(points).max(), 1)
         self.lowest, self.attended = np.full(len(points), np.inf), np.ones(len(points), bool)
         self.count, self.calls, self.settled = 0, 4.0 * len(points), False
@@ -181,9 +185,7 @@ class _Rounds:
                 x, gradients = x[attended], gradients[attended]
             # A longer trajectory would only leave U's domain more often, if that is what is being rejected.
             may_lengthen = not falling and invalid < (1 - HAMILTONIAN.rate) / 2
-            now = _refitted(
-                now, target, x, gradients, (self.fewest, self.most if may_lengthen else self.fewest)
-            )
+            now = _refitted(now, target, x, gradients, (self.fewest, self.most if may_lengthen else self.own))
             lagging = values.min(axis=1) - values[:, -1].min() > tried.temperature * potential_spread(
                 target.dim
             )
@@ -211,7 +213,7 @@ class _Rounds:
         target, points = self.target, self.points
         steps = max(_ROUND_STEPS, target.dim // 8 * now.whitening.is_dense)
         run = prepare(
-            whitened(target, now.whitening, now.temperature, now.stages - self.fewest),
+            whitened(target, now.whitening, now.temperature, now.stages - self.own),
             self.algorithm,
             step_sizes=now.leap**2 / 2,
             seeds=[next(self.seeds)],

@@ -14,6 +14,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from langevin_bench.core.allowance import WouldRead, allowance
 from langevin_bench.core.numerics import in_batches
 from langevin_bench.core.pytree import Pytree
 from langevin_bench.targets.convex_terms import without_convex_terms
@@ -90,6 +91,8 @@ def _read(parts: tuple[Any, ...], dim: int, generic_point: Callable[[], np.ndarr
                 waiting[served] = False
     pending = np.flatnonzero(waiting)
     pending = pending[_distinct(values[:, pending])]
+    if len(pending) * reader.count > allowance().reading:
+        raise WouldRead
     unread += _too_many(len(spans) + len(pending), most)
     pending = pending if len(pending) <= most else pending[: most // 16]
     found.append(reader.extrema(centres[first_line[pending]], _each(pending, np.ones(len(pending))), signs))

@@ -3,6 +3,7 @@
 import functools
 import importlib.util
 import math
+import threading
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -21,6 +22,7 @@ from langevin_bench.targets.potentials import FunctionPotential, Layout, Potenti
 from langevin_bench.targets.variables import ROUNDING, Variables, entry_names
 
 Site = dict[str, Any]
+_RUNNING = threading.RLock()  # All threads share NumPyro's stack of handlers.
 
 
 def require_numpyro() -> None:
@@ -41,7 +43,8 @@ class NumPyroVariables(Variables):
         self._model = functools.partial(model, **arguments_of(model, params, []))
         self._programs: dict[str, Any] = {}
         try:
-            checked_trace(self._survey)
+            with _RUNNING:
+                checked_trace(self._survey)
         except InputError:
             raise
         except Exception as error:  # A user's model may raise anything.
@@ -142,7 +145,8 @@ class NumPyroVariables(Variables):
             is_one_trip = own.ndim > len(_free_shape(site))  # Of NumPyro's `scan`.
             return _bijection(site)(own[site["infer"]["_scan_current_index"]] if is_one_trip else own)
 
-        density, sites = log_density(handlers.substitute(self._model, substitute_fn=mapped), (), {}, {})
+        with _RUNNING:
+            density, sites = log_density(handlers.substitute(self._model, substitute_fn=mapped), (), {}, {})
         terms = [
             _bijection(sites[name]).log_abs_det_jacobian(own, sites[name]["value"]).sum()
             for name, own in free.items()
@@ -166,7 +170,8 @@ class NumPyroVariables(Variables):
     def _sites_at(self, entries: Array) -> dict[str, Site]:
         from numpyro import handlers
 
-        return handlers.trace(handlers.substitute(self._model, split(self.layout, entries))).get_trace()
+        with _RUNNING:
+            return handlers.trace(handlers.substitute(self._model, split(self.layout, entries))).get_trace()
 
 
 @dataclass(frozen=True)

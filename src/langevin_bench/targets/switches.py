@@ -175,7 +175,10 @@ def _why_unread(equation: JaxprEqn, varying: list[bool], real: list[int]) -> str
 def _operands(equation: JaxprEqn, inputs: list[Any], real: list[int]) -> list[Any]:
     name, varying = equation.primitive.name, [inputs[i] for i in real]
     if name in _COMPARING and real:
-        return [inputs[0] - inputs[1], *(varying if len(varying) > 1 else ())]
+        if len(real) > 1:
+            return [inputs[0] - inputs[1], *varying]
+        # Nothing crosses an infinite constant, such as the one that the maximum in logsumexp starts from.
+        return [jnp.where(jnp.isinf(inputs[1 - real[0]]), 0, inputs[0] - inputs[1])]
     if name == "div":
         return inputs[1:] if 1 in real else []
     if name == "integer_pow":

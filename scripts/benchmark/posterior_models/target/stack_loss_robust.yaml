@@ -1,0 +1,1 @@
+smooth: {numpyro: models.robust}
