@@ -124,7 +124,7 @@ class PlannedRun:
         if self.algorithm.sampler is not None:
             draws, facts = whole_draws(self.target, self.algorithm, self.settings)
             own: dict[str, Any] = {"algorithm": self.algorithm.name, "step_size": np.nan}
-            yield assess(comparison, draws, own, self.algorithm.label, facts, (), plotted)
+            yield assess(wait_for_comparison(), draws, own, self.algorithm.label, facts, (), plotted)
             return
         for sampled in self._sampled():
             sampler, run, row = sampled.sampler, sampled.run, sampled.row

@@ -2,7 +2,8 @@
 
 `save_draws=true` writes `run_draws.nc`, or in a sweep `run_draws_1.nc` and so on, as `run.csv` names them. In
 its group `posterior`, `x` has the axes (chain, draw, coordinate), and is NaN once a chain has diverged. For a
-model of data `x` is standardised, and `coefficients` is in the table's units.
+model of data `x` is standardised, and `coefficients` is in the table's units. Named variables are on their
+own scale, and each is also saved under its name, as are the deterministic sites that the tables show.
 
 Chains carry `seed`, `diverged_at` and `stuck`, and draws carry `iteration` and `weight`. `score` reads these
 and gives the run's numbers, unless it takes a larger reference. If the labels were dropped it says so, finds
