@@ -12,14 +12,11 @@ import functools
 import math
 from dataclasses import dataclass
 
-import jax
 import numpy as np
-from jax import Array
 
-from langevin_bench.core.numerics import in_batches
-from langevin_bench.core.precision import in_float64
 from langevin_bench.metrics.circle import circular_moments, unrolled
-from langevin_bench.targets import Energy, Target
+from langevin_bench.targets import Target
+from langevin_bench.targets.structure import structure
 
 _STIFF_DIRECTIONS = 4
 _POWER_ITERATIONS = 6
@@ -124,22 +121,13 @@ def _winsorised(rows: np.ndarray) -> np.ndarray:
     return rows * np.divide(longest, lengths, out=np.ones_like(lengths), where=lengths > longest)
 
 
-@jax.jit
-def _values_and_gradients(energy: Energy, points: Array) -> tuple[Array, Array]:
-    # A model of data holds a number for each row and point, so few points are taken at once.
-    return jax.lax.map(jax.value_and_grad(energy.value), points, batch_size=32)
-
-
-@in_float64
 def _evaluate(
     target: Target, points: np.ndarray, directions: np.ndarray | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
     """U, with inf for NaN, and its gradient or its slopes along the columns of `directions`."""
-    energy = jax.device_put(target.energy)
-
-    def oracle(batch: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        values, gradients = map(np.asarray, _values_and_gradients(energy, batch))
-        return values, gradients if directions is None else gradients @ directions
-
-    values, slopes = in_batches(oracle, points, 32 * int(np.clip(2**15 // target.dim, 1, 32)))
-    return np.where(np.isnan(values), np.inf, values), slopes
+    count, values, slopes = max(2**20 // target.dim, 1), [], []
+    for first in range(0, len(points), count):
+        potentials, gradients = structure(target).evaluate(points[first : first + count])
+        values.append(potentials)
+        slopes.append(gradients if directions is None else gradients @ directions)
+    return np.concatenate(values), np.concatenate(slopes)

@@ -127,4 +127,4 @@ class LengthRule:
 
     @functools.cached_property
     def _operations(self) -> float:
-        return self.target.operations()
+        return self.target.energy.operations(self.target.dim)

@@ -5,8 +5,10 @@ Text is read as a table with a row for each draw, with or without a header. Colu
 else the top level, and its entries are named as in `theta[0]` or `beta[age]`. Several files are pooled by the
 names of their columns.
 
-- Columns are matched to coordinates by name, in any case or punctuation. For a model of data, other columns
-  are left out with a note.
+- A target's named variables are matched by their exact names, and other columns are ignored. An entry is
+  written as `b[1,2]`, `b.1.2` or `b_1_2`, from 0 or from 1; labels, as in `b[Ulm]`, are taken in their order.
+- Other targets' columns are matched to coordinates by name, in any case or punctuation. For a model of
+  data, other columns are left out with a note.
 - Exactly `dim` columns with other names are taken in the first file's order. The entries of a variable go by
   index, the last one fastest, so Stan's `b.1.2` and netCDF's `b[0,1]` both come second.
 - Any other set of columns is refused: set `columns` or `target.dim`.

@@ -6,6 +6,7 @@ from jax import Array
 from scipy.linalg import solve_triangular
 from scipy.special import logsumexp, softmax
 
+from langevin_bench.core.compilation import briefly_compiled
 from langevin_bench.core.errors import InputError
 from langevin_bench.references.record import DirectSampler, ReferenceMoments
 from langevin_bench.targets import Energy
@@ -50,7 +51,7 @@ def gaussian_sampler(form: Structure) -> DirectSampler | None:
     )
 
 
-@jax.jit
+@briefly_compiled
 def _hessian(energy: Energy, x: Array) -> Array:
     return jax.hessian(energy.value)(x)
 

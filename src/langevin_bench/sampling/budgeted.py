@@ -1,23 +1,13 @@
 """Independent chains that each run until they have spent a budget of oracle calls."""
 
-import contextlib
-import functools
-from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple, Protocol
+from collections.abc import Iterator
+from typing import NamedTuple, Protocol
 
-import jax
 import numpy as np
 
 _BLOCK_NUMBERS = 2**19
 _BLOCK_SHARE = 1 / 12
 _UNTHINNED_STEPS = 4096
-_BRIEF_OPTIONS: dict[str, Any] = {
-    "xla_backend_optimization_level": 1,
-    "xla_cpu_use_fusion_emitters": False,
-    "xla_cpu_parallel_codegen_split_count": 1,
-    "xla_cpu_experimental_ynn_fusion_type": "",
-    "xla_disable_hlo_passes": "cpu-parallel-task-assigner",
-}
 
 
 class Block(NamedTuple):
@@ -59,20 +49,3 @@ def blocks(chains: BudgetedChains, budget: float) -> Iterator[Block]:
         block = chains.advance(draws, thin, budget)
         steps, cost = steps + draws * thin, np.mean(chains.spent[running] - before) / (draws * thin)
         yield block._replace(weights=np.where(running & (block.spent <= budget), thin * block.weights, 0.0))
-
-
-def briefly_compiled(function: Callable[..., Any], **settings: Any) -> Callable[..., Any]:
-    """`jax.jit` for a program that runs for about a second, and would take longer to compile well."""
-    jitted = functools.cache(lambda: jax.jit(function, compiler_options=_brief_options(), **settings))
-    return lambda *arguments: jitted()(*arguments)
-
-
-@functools.cache
-def _brief_options() -> dict[str, Any]:
-    """Those that this version of XLA knows."""
-    known, program = {}, jax.jit(lambda: 0).lower()
-    for name, value in _BRIEF_OPTIONS.items() if jax.default_backend() == "cpu" else ():
-        with contextlib.suppress(jax.errors.JaxRuntimeError):
-            program.compile({name: value})
-            known[name] = value
-    return known

@@ -8,6 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
+from langevin_bench.core.compilation import briefly_compiled
 from langevin_bench.core.numerics import wrap
 from langevin_bench.kernels import Kernel, Noise, State
 from langevin_bench.kernels.algorithm import row_axes
@@ -119,7 +120,7 @@ def square_limit(starts: Any) -> Any:
     return DIVERGENCE_RATIO**2 * (starts**2).sum(axis=-1).max(axis=0).clip(1)
 
 
-@functools.partial(jax.jit, static_argnames="program")
+@functools.partial(briefly_compiled, static_argnames="program")
 def begin(program: Program, kernels: Kernel, lanes: Lanes, starts: Array) -> tuple[Lanes, Array, Chain]:
     """The lanes, limits and chains that `advance` takes, for `starts` of shape (step size, lane, dim)."""
 

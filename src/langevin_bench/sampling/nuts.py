@@ -4,7 +4,6 @@ BlackJAX's window adaptation is not used: it does not pool chains, and it would 
 which takes longer than most runs of it.
 """
 
-import functools
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -13,6 +12,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from langevin_bench.core.compilation import briefly_compiled
 from langevin_bench.sampling.adaptation import HAMILTONIAN
 from langevin_bench.targets import Energy
 
@@ -26,7 +26,6 @@ class StoppingRule(NamedTuple):
     thinning: int = 1
 
 
-@functools.partial(jax.jit, static_argnames="room")
 def _advance(
     energy: Energy,
     metric: Array,
@@ -64,11 +63,18 @@ def _advance(
     return block, jnp.asarray(count // window.thinning), step_size, jnp.asarray(divergences)
 
 
+_COMPILED = {
+    brief: (briefly_compiled if brief else jax.jit)(_advance, static_argnames="room")
+    for brief in (False, True)
+}
+
+
 class NutsChains:
     """Chains at `positions`, (chain, dim). No window may have more draws than `room`."""
 
     def __init__(self, energy: Energy, positions: np.ndarray, rng: np.random.Generator, room: int) -> None:
         self._energy, self._rng, self._room = energy, rng, room
+        self._advance = _COMPILED[energy.is_cheap(positions.shape[1])]
         self.positions, self.divergences = np.array(positions, float), 0
         self.step_sizes = np.full(len(positions), 0.1)
         dim = positions.shape[1]
@@ -87,7 +93,7 @@ class NutsChains:
         paths = []
         for chain, (x, step_size) in enumerate(zip(self.positions, self.step_sizes, strict=True)):
             key = jax.random.key(self._rng.integers(2**62))
-            block, count, self.step_sizes[chain], divergences = _advance(
+            block, count, self.step_sizes[chain], divergences = self._advance(
                 self._energy, self._metric, step_size, x, key, window, tune, self._room
             )
             paths.append(np.asarray(block)[: 1 + int(count)])

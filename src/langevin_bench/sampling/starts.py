@@ -12,6 +12,7 @@ import numpy as np
 from jax import Array, lax
 
 from langevin_bench.core.arguments import real_numbers
+from langevin_bench.core.compilation import briefly_compiled
 from langevin_bench.core.errors import InputError
 from langevin_bench.sampling.noise import Lanes, NoiseSource, Stream
 from langevin_bench.targets import Energy, Target
@@ -92,7 +93,7 @@ def _standard_normals(lanes: Lanes, dim: int) -> Array:
     return NoiseSource(dim, precise=True).at(lanes, Stream.START, 0).normal[:, 0]
 
 
-@jax.jit
+@briefly_compiled
 def _dispersed(energy: Energy, lanes: Lanes, mean: Array, sd: Array) -> Array:
     """Uniform within 2 sd of the mean, moved inside any constraint, and drawn again where U is not finite."""
     source = NoiseSource(mean.shape[1], uniforms=mean.shape[1], precise=True)

@@ -47,7 +47,7 @@ from langevin_bench.targets.structure import structure
 _TRAJECTORY = 1.9
 _MOST_STAGES = 256
 # More stages than the acceptance rate asks for help a chain through stiff places, and a cheap U affords them.
-_FEWEST_COSTLY_STAGES, _COSTLY_OPERATIONS = 4, 10_000
+_FEWEST_COSTLY_STAGES = 4
 _COOLING = 4.0
 _SETTLED_CHANGE = 1.5
 _SETTLED_ROUNDS = 2
@@ -154,7 +154,7 @@ class _Rounds:
         self.target, self.algorithm, self.seeds, self.precision = target, algorithm, seeds, precision
         self.own = self.fewest = int(algorithm.scheme.gradients)
         self.most = max(self.own, _MOST_STAGES * lengthen)
-        if lengthen and target.operations() > _COSTLY_OPERATIONS:
+        if lengthen and not target.energy.is_cheap(target.dim):
             self.fewest = min(self.own, _FEWEST_COSTLY_STAGES)
         self.points, self.limit = points, DIVERGENCE_RATIO * max(np.abs(points).max(), 1)
         self.lowest, self.attended = np.full(len(points), np.inf), np.ones(len(points), bool)

@@ -19,8 +19,9 @@ import numpy as np
 from jax import Array, lax
 from jax.extend.core import ClosedJaxpr
 
+from langevin_bench.core.compilation import briefly_compiled
 from langevin_bench.core.errors import InputError
-from langevin_bench.sampling.budgeted import Block, BudgetedChains, briefly_compiled, room_for
+from langevin_bench.sampling.budgeted import Block, BudgetedChains, room_for
 from langevin_bench.sampling.keys import key_of
 from langevin_bench.sampling.metering import GRADIENT, VALUE, Kind, Meter, counted, run_counted, tick
 from langevin_bench.targets import Energy, Target

@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 
+import jax
 from jax import Array
 
 from langevin_bench.core.numerics import Side
+from langevin_bench.core.precision import in_float64
 from langevin_bench.core.pytree import Pytree
 from langevin_bench.targets.penalties import Penalty
 from langevin_bench.targets.potentials import Potential
@@ -29,6 +31,16 @@ class Energy(Pytree):
         """The gradient of U with its penalty replaced by the Moreau envelope."""
         smooth = self.smooth.gradient(x, side)
         return smooth if self.penalty is None else smooth + self.penalty.envelope_gradient(x, smoothing)
+
+    @in_float64
+    def operations(self, dim: int) -> float:
+        """The arithmetic in one value of U, as XLA counts it. A loop counts once."""
+        counts = jax.jit(Energy.value).lower(self, jax.ShapeDtypeStruct((dim,), float)).cost_analysis() or {}
+        return max(counts.get("flops", 0), 1)
+
+    def is_cheap(self, dim: int) -> bool:
+        """Whether a short run takes less time than compiling it: up to 10,000 operations."""
+        return self.operations(dim) <= 10_000
 
     def scaled(self, beta: float) -> "Energy":
         return Energy(self.smooth.scaled(beta), self.penalty and self.penalty.scaled(beta))

@@ -15,6 +15,7 @@ import numpy as np
 from jax import Array
 
 from langevin_bench.core.allowance import WouldRead, allowance
+from langevin_bench.core.compilation import briefly_compiled
 from langevin_bench.core.numerics import in_batches
 from langevin_bench.core.pytree import Pytree
 from langevin_bench.targets.convex_terms import without_convex_terms
@@ -144,7 +145,7 @@ def _outline(parts: tuple[Any, ...], x: Array, trips: int) -> _Outline:
     return _Outline(tuple(operand.size for operand in found.operands), tuple(sorted(found.unread)))
 
 
-@functools.partial(jax.jit, static_argnames="trips")
+@functools.partial(briefly_compiled, static_argnames="trips")
 def _evaluate(parts: tuple[Any, ...], signs: Array, rows: Array, trips: int) -> Any:
     """Each row is a span and a point. Gives ((objective, (switches, cut short)), gradient) for each."""
 

@@ -19,6 +19,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from langevin_bench.core.compilation import briefly_compiled
 from langevin_bench.core.errors import InputError, UnsupportedError
 from langevin_bench.core.numerics import diagonal_of, in_batches
 from langevin_bench.core.precision import in_float64
@@ -38,11 +39,16 @@ class Gaussian:
     precision: np.ndarray
 
 
+_CHEAP = 512
+"""Under this `cost`, U takes longer to compile well than to evaluate at all the points that are probed."""
+
+
 @jax.jit
 def _values_and_gradients(energy: Energy, points: Array) -> tuple[Array, Array]:
     return jax.vmap(jax.value_and_grad(energy.value))(points)
 
 
+_values_and_gradients_briefly = briefly_compiled(_values_and_gradients)
 _values = jax.jit(jax.vmap(Energy.value, (None, 0)))
 
 
@@ -88,7 +94,9 @@ class Structure:
     @in_float64
     def evaluate(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """U, (n,), with inf for NaN, and its gradient, (n, dim), at points (n, dim)."""
-        oracle = functools.partial(_values_and_gradients, self._on_device)
+        is_cheap = (self.cost if self._landmarks else self.dim) < _CHEAP
+        compiled = _values_and_gradients_briefly if is_cheap else _values_and_gradients
+        oracle = functools.partial(compiled, self._on_device)
         batch = 1 if len(points) == 1 and self.dim > 8 else int(np.clip(2**17 // self.dim, 1, 32))
         values, gradients = in_batches(oracle, points, batch)
         return np.where(np.isnan(values), np.inf, values), gradients

@@ -212,12 +212,6 @@ class Target:
         return self.model.log_evidence_offset(self.energy.penalty)
 
     @in_float64
-    def operations(self) -> float:
-        """The arithmetic in one value of U, as XLA counts it. A loop counts once."""
-        counts = _value.lower(self.energy, jax.ShapeDtypeStruct((self.dim,), float)).cost_analysis() or {}
-        return max(counts.get("flops", 0), 1)
-
-    @in_float64
     def potential(self, x: ArrayLike) -> np.float64:
         """U at one point of the sampling scale, of shape (dim,). For dim = 1 a number will do."""
         point = np.atleast_1d(np.asarray(x, dtype=float))

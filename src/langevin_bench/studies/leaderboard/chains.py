@@ -14,6 +14,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
+from langevin_bench.core.compilation import briefly_compiled
 from langevin_bench.core.errors import UnsupportedError
 from langevin_bench.core.formula import Formula
 from langevin_bench.core.numerics import wrap
@@ -22,7 +23,7 @@ from langevin_bench.kernels.algorithm import row_axes
 from langevin_bench.kernels.built_in import is_built_in
 from langevin_bench.kernels.integrators import Leapfrog
 from langevin_bench.kernels.preconditioning import Metric
-from langevin_bench.sampling.budgeted import Block, briefly_compiled, room_for
+from langevin_bench.sampling.budgeted import Block, room_for
 from langevin_bench.sampling.metering import counted, metered, understatement
 from langevin_bench.sampling.noise import Lanes, NoiseSource, Stream
 from langevin_bench.targets import Target

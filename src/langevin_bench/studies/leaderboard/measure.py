@@ -15,12 +15,13 @@ import numpy as np
 from scipy.special import ndtri
 
 from langevin_bench import metrics
+from langevin_bench.core.compilation import briefly_compiled
 from langevin_bench.core.errors import UnsupportedError
 from langevin_bench.metrics.circle import circular_moments, embedded, unrolled
 from langevin_bench.pipeline.shared_references import shared_reference
 from langevin_bench.quantities.reference_scorer import ReferenceScorer
 from langevin_bench.references.record import MARKOV_WORTH
-from langevin_bench.sampling.budgeted import Block, briefly_compiled, room_for
+from langevin_bench.sampling.budgeted import Block, room_for
 from langevin_bench.studies.leaderboard import LOW_ERROR
 from langevin_bench.targets import Energy, Target
 

@@ -18,11 +18,11 @@ import numpy as np
 from jax import Array
 
 from langevin_bench import metrics
+from langevin_bench.core.compilation import briefly_compiled
 from langevin_bench.kernels import Kernel, Noise
 from langevin_bench.kernels.algorithm import row_axes
 from langevin_bench.metrics.circle import embedded
 from langevin_bench.sampling.adaptation import LANGEVIN, acceptance_target, unbiasing_factor, virial_bias
-from langevin_bench.sampling.budgeted import briefly_compiled
 from langevin_bench.sampling.tuning import stand_in
 from langevin_bench.sampling.warm_up import potential_spread
 from langevin_bench.sampling.whitening import Whitening
