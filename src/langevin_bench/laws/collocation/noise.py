@@ -115,8 +115,8 @@ def is_blurred(step: Map, probes: Probes, axis: int) -> bool:
 
     def moves(draw: int) -> np.ndarray:
         """Over each half of the way between the draw's two values."""
-        held = np.arange(first.shape[1]) == draw
-        noises = (np.where(held, value, first) for value in (first, (first + second) / 2, second))
+        way = (second - first) * (np.arange(first.shape[1]) == draw)
+        noises = (first + share * way for share in (0, 0.5, 1))
         return np.diff([step(probes.states, noise).states[:, axis] for noise in noises], axis=0)
 
     with np.errstate(invalid="ignore"):
