@@ -157,7 +157,8 @@ _CONTROL_FLOW = {"scan": _scan, "while": _while, "cond": _cond}
 def metered(energy: Energy) -> Energy:
     """This energy, with each value and gradient marked. Its smooth part keeps its class and its data."""
     smooth = copy.copy(energy.smooth)
-    object.__setattr__(smooth, "__class__", _metered_class(type(smooth)))
+    plain: type = type(smooth)
+    object.__setattr__(smooth, "__class__", _metered_class(plain))
     return replace(energy, smooth=smooth)
 
 

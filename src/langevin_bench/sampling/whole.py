@@ -78,7 +78,7 @@ class Oracle:
         if np.shape(x)[-1:] != (self.dim,):
             raise ValueError(f"the oracle takes points of shape (..., {self.dim}), not {np.shape(x)}")
         if self._meter is None or isinstance(x, Array):
-            answer = function(self._energy, tick(jnp.asarray(x, float), kind, self._meter), *rest)
+            answer: Any = function(self._energy, tick(jnp.asarray(x, float), kind, self._meter), *rest)
         else:
             answer = np.array(self._compiled(function)(self._meter.add(np.asarray(x, float), kind), *rest))[
                 ()
@@ -181,13 +181,14 @@ class _Traced:
         """Keep the step as a program. What it closes over, such as a tuned step size, is returned as data."""
         if not (isinstance(returned, tuple) and len(returned) == 2 and callable(returned[0])):
             raise TypeError(f"it returned a {type(returned).__name__}. {_FORMS}")
+        layout: Any
         step, (leaves, layout) = returned[0], jax.tree.flatten(returned[1])
         leaves = [jnp.asarray(leaf) for leaf in leaves]
 
         def flat_step(key: Array, *leaves: Array) -> list[Array]:
             state, _ = step(key, jax.tree.unflatten(layout, leaves))
             position = jnp.asarray(getattr(state, "position", state), float)
-            if position.shape != (self._dim,) or jax.tree.structure(state) != layout:
+            if position.shape != (self._dim,) or layout != jax.tree.structure(state):
                 raise TypeError(f"its step must keep the state's structure, with a position ({self._dim},)")
             return [
                 position,

@@ -4,7 +4,7 @@ import numpy as np
 
 from langevin_bench import metrics
 from langevin_bench.core.errors import InputError
-from langevin_bench.diagnosis.checks.result import CheckResult
+from langevin_bench.diagnosis.checks.result import CheckResult, Status
 from langevin_bench.diagnosis.settings import RunSettings
 from langevin_bench.diagnosis.whole_run import whole_draws
 from langevin_bench.kernels import Algorithm
@@ -16,6 +16,7 @@ _STANDARD_ERRORS, _TOLERANCE = 4.5, 0.1
 def check_sampler(algorithm: Algorithm, standard: Target, targets: list[Target]) -> list[CheckResult]:
     """On `standard`, which is N(0, I), no mean of x or x^2 may be surely over a tenth of its sd off."""
     results = []
+    status: Status
     for target in (standard, *targets):
         try:
             draws, _ = whole_draws(target, algorithm, RunSettings(seeds=[0], chains=4))

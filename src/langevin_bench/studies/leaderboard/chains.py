@@ -93,7 +93,7 @@ def _advance(
     old: State,
     first_noise: Noise,
     span: Array,
-) -> tuple[State, Array, Array]:
+) -> tuple[Any, Array, Array]:
     """With `span` = (first, stop, thin, origin, restart), make the steps first <= origin + k < stop.
 
     It gives the states, the draws, and at each draw the sums of the calls, of h and of the accepted moves.
@@ -135,7 +135,8 @@ class Chains:
         self, target: Target, algorithm: Algorithm, seeds: list[int], tune: dict[str, list[float]]
     ) -> None:
         self.target, self.algorithm, count = target, algorithm, len(seeds)
-        self.second, self.choices = next(iter(tune.items()), (None, [math.nan]))
+        self.second = next(iter(tune), None)
+        self.choices = [math.nan] if self.second is None else tune[self.second]
         self._kernels = algorithm.kernels(target, np.full(count, _SHORT_STEP))
         scheme = self._kernels.scheme
         is_metered = scheme.integrator.reads is None and not is_built_in(scheme.integrator)
@@ -151,7 +152,7 @@ class Chains:
         self.spent, self._next, self._origin = np.zeros(count), 0, 0
         self.rngs = [np.random.default_rng([seed, *b"leaderboard"]) for seed in seeds]
         """For the noise that is not that of the steps."""
-        self._blank: State | None = None
+        self._blank: Any = None
 
     def costs(self, second: np.ndarray) -> np.ndarray:
         """The fewest calls in a step of each chain."""
@@ -173,7 +174,6 @@ class Chains:
                 functools.partial(_begin, self._program), self.kernels, self.scaling, x, self._first_noise
             )[0]
             self._blank = jax.tree.map(lambda part: np.zeros(part.shape, part.dtype), shapes)
-        assert self._blank is not None
         self._state, self._restarts = self._blank._replace(position=x), True
         self._origin = self._next if anew else self._origin
 

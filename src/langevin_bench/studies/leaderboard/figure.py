@@ -25,11 +25,12 @@ _SHORT = {
 }
 _COLUMNS, _ROW_HEIGHT, _WIDEST = 5, 0.2, 100
 _HINDSIGHT: dict[str, Any] = {
-    "marker": "|",
+    "marker": "o",
     "color": style.BLACK,
-    "markersize": 6,
-    "mew": 0.9,
-    "linestyle": "",
+    "mfc": "w",
+    "ms": 3.2,
+    "mew": 0.7,
+    "ls": "",
 }
 _SHORT_OF_IT: dict[str, Any] = {"alpha": 0.3}
 
@@ -84,7 +85,7 @@ def _ranking(board: pd.DataFrame, groups: pd.DataFrame | None) -> Figure:
         [],
         label="Best setting in hindsight",
         gid="key",
-        **_HINDSIGHT | {"marker": "o", "mfc": "w", "markersize": 3.2},
+        **_HINDSIGHT,
     )
     figure.supxlabel("Oracle calls to a low error, tuning included, as a multiple of the best sampler's")
     style.legend_above(figure, 4)
@@ -109,7 +110,7 @@ def _draw_entry(axes: Axes, place: int, row: Any, best: float, colour: str) -> N
         shade = _SHORT_OF_IT if math.isinf(row.calls_to_low_error) else {"alpha": 0.85}
         axes.barh(place, factor - 1, 0.66, 1, color=colour, linewidth=0, **shade)
         axes.plot([low, high], [place, place], color=style.BLACK, linewidth=0.7, solid_capstyle="butt")
-        axes.plot(hindsight, place, **_HINDSIGHT | {"marker": "o", "mfc": "w", "markersize": 3.2, "mew": 0.7})
+        axes.plot(hindsight, place, **_HINDSIGHT)
         note = (
             f"{row.factor:.1f}" if row.factor < 9.95 else f"{row.factor:.0f}" if row.factor < 1000 else ">999"
         )
@@ -132,7 +133,7 @@ def _cost(cost: pd.DataFrame, board: pd.DataFrame) -> Figure:
     figure, panels = style.wrapped_panels(
         len(targets), 3, 1.95 if len(targets) > 3 else 2.4, sharex=True, sharey=True
     )
-    budget, good = pairs.total_calls.max(), cost[cost.error < 1]
+    budget, good = cost.calls.max() if len(cost) else pairs.total_calls.max(), cost[cost.error < 1]
     first = min(good.calls.min(), budget / 4) if len(good) else budget / 50
     foot = min(max(cost.error.min(), pairs.floor.min()) / 1.3, LOW_ERROR / 3) if len(cost) else LOW_ERROR / 3
     for axes, (target, rows) in zip(panels, targets, strict=True):

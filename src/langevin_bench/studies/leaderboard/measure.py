@@ -47,6 +47,11 @@ def checkpoints(budget: int) -> np.ndarray:
     return np.unique(np.ceil(budget * 2.0 ** (-np.arange(count + 1) / _POINTS_AN_OCTAVE)))
 
 
+def within_walls(points: np.ndarray, box: np.ndarray | None) -> np.ndarray:
+    """Where U is read. A chain that smooths the walls goes beyond them, and has not diverged."""
+    return points if box is None else np.clip(points, *box)
+
+
 _potentials = briefly_compiled(jax.vmap(Energy.value, (None, 0)))
 
 
@@ -66,7 +71,7 @@ class TestFunctions:
             target.period,
             chains * room_for(chains, target.dim),
         )
-        reference = shared_reference(target, size)
+        self._box, reference = target.box, shared_reference(target, size)
         if reference.exact and (growth := min(_CHEAP_NUMBERS // (size * target.dim), _MOST_GROWTH)) > 1:
             reference = shared_reference(target, size * growth)
         fit, self.draws = np.split(reference.draws, [len(reference.draws) // _FIT_SHARE])
@@ -112,6 +117,7 @@ class TestFunctions:
 
     def potentials(self, points: np.ndarray) -> np.ndarray:
         """U at points (n, dim), in pieces of one size, so that it is compiled once."""
+        points = within_walls(points, self._box)
         padded = np.empty((-(-len(points) // self._rows) * self._rows, points.shape[1]))
         padded[: len(points)], padded[len(points) :] = points, points[0]
         pieces = padded.reshape(-1, self._rows, points.shape[1])

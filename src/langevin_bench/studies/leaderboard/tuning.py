@@ -27,6 +27,7 @@ from langevin_bench.sampling.tuning import stand_in
 from langevin_bench.sampling.warm_up import potential_spread
 from langevin_bench.sampling.whitening import Whitening
 from langevin_bench.studies.leaderboard.chains import Chains, Scaling, Setting
+from langevin_bench.studies.leaderboard.measure import within_walls
 
 _WINDOWS = (16,) * 6 + (32,) * 10 + (64,) * 8
 """The calls of each."""
@@ -78,9 +79,8 @@ class _Tuner:
         self.chains, self.x, self.count = chains, starts, len(starts)
         self.scheme, self.target = chains.algorithm.scheme, chains.target
         middle = chains.choices[(len(chains.choices) - 1) // 2]
-        self.setting = Setting(
-            *(np.full(self.count, float(v)) for v in (_FIRST_STEP, middle)), np.ones(starts.shape)
-        )
+        h, second = np.full(self.count, _FIRST_STEP), np.full(self.count, float(middle))
+        self.setting = Setting(h, second, np.ones(starts.shape))
         twin = stand_in(self.target).kernels(self.target, self.setting.h).scheme
         taming = None if self.scheme.adjusted else self.scheme.taming
         self.twin = replace(twin, taming=taming if "drift" in twin.integrator.takes else None)
@@ -101,7 +101,7 @@ class _Tuner:
         twins = Kernel(self.twin, own.energy, own.h / self.scheme.integrator.step_ratio, params, fixed=fixed)
         normal = np.array([rng.standard_normal((_PROBES, 1, self.target.dim)) for rng in self.chains.rngs])
         noise = Noise(normal, np.ones((self.count, _PROBES, 1)))  # type: ignore[arg-type]
-        parts = np.split(points, points.shape[1] // _PROBES, axis=1)
+        parts = np.split(within_walls(points, self.target.box), points.shape[1] // _PROBES, axis=1)
         found = [_probe(twins, self.chains.scaling, part, noise) for part in parts]
         return [np.concatenate(each, axis=1) for each in zip(*found, strict=True)]
 
