@@ -6,13 +6,13 @@ targets:
   - {group: smooth, name: rotated_gaussian, dim: 20, params: {condition: 100}, label: Rotated Gaussian}
   - {group: steep, name: quartic, dim: 30, far: 100, label: Quartic}
   - {group: steep, name: double_well, dim: 10, far: 100, label: Ring}
-  - {group: steep, name: phase_retrieval}
+  - {group: steep, name: ginzburg_landau, params: {side: 3}, far: 10, label: Ginzburg-Landau}
   - {group: kinked, name: gaussian_l1, dim: 30, penalty: {weight: 5}, label: Kinked Gaussian}
   - {group: kinked, name: diabetes_lasso}
   - {group: kinked, name: stack_loss}
   - {group: multimodal, name: mixture_l1, label: Two modes}
   - {group: multimodal, name: double_well_l1, dim: 10, beta: 4, label: Kinked wells}
-  - {group: multimodal, name: many_well, dim: 4, beta: 0.6, label: Four wells}
+  - {group: multimodal, name: phase_retrieval}
 # Every algorithm that is not among the reserves runs, so a new one joins by itself. budget=large adds those too.
 algorithms: all
 featured: [replica_exchange]

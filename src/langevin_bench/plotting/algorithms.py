@@ -54,7 +54,7 @@ _BUILT_IN = {
     "mirror": (PURPLE, "D"),
     "reflected": (PURPLE, "s"),
     "yardstick/nuts": (GREY, "P"),
-    "yardstick/mclmc": (GREY, "D"),
+    "yardstick/mclmc": (_BROWN, "D"),
     "yardstick/annealing": (GREY, "v"),
 }
 # Tol's indigo, olive, purple, teal and rose, which no built-in algorithm has.

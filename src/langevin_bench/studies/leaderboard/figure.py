@@ -16,12 +16,13 @@ from langevin_bench.plotting.render import Figures, Tables
 from langevin_bench.studies.leaderboard import LOW_ERROR
 from langevin_bench.studies.leaderboard.typesetting import thousands
 
-_HEADLINE = ("yardstick/nuts", "mala", "tamed_sgula")
+_HEADLINE = ("yardstick/nuts", "yardstick/mclmc", "mala", "tamed_sgula")
 _OF_A_GROUP = {"kinked": "psgla", "steep": "tamed_coordinatewise", "multimodal": "replica_exchange"}
 _SHORT = {
-    "Tamed per coordinate": "Tamed, coord.",
-    "Replica exchange": "Replica exch.",
+    "Tamed per coordinate": "Per coord.",
+    "Replica exchange": "Replica",
     "Tamed SGULA": "Tamed",
+    "Proximal MALA": "Prox MALA",
 }
 _COLUMNS, _ROW_HEIGHT, _WIDEST = 5, 0.2, 100
 _HINDSIGHT: dict[str, Any] = {
@@ -32,7 +33,7 @@ _HINDSIGHT: dict[str, Any] = {
     "mew": 0.7,
     "ls": "",
 }
-_SHORT_OF_IT: dict[str, Any] = {"alpha": 0.3}
+_SHADES = {"Low error on every target": 1.0, "On some": 0.55, "On none": 0.22}
 
 
 def draw(tables: Tables) -> Figures:
@@ -40,31 +41,34 @@ def draw(tables: Tables) -> Figures:
     yield "cost", _cost(tables["cost"], tables["leaderboard"])
 
 
+def _name(rows: pd.DataFrame) -> str:
+    return str(rows.target_label.iloc[0]).removesuffix(" (sampling scale)")
+
+
 def _ranking(board: pd.DataFrame, groups: pd.DataFrame | None) -> Figure:
     """A bar from the panel's leader to each entry, so that its length is the factor."""
     entries, pairs = board[board.overall], board[~board.overall]
     if groups is None:
-        parts = [(rows.target_label.iloc[0], rows, 1) for _, rows in pairs.groupby("target", sort=False)]
+        parts = [(_name(rows), rows) for _, rows in pairs.groupby("target", sort=False)]
     else:
-        sizes = pairs[pairs.status == "ranked"].groupby("group").target.nunique()
-        parts = [(name.capitalize(), rows, sizes[name]) for name, rows in groups.groupby("group", sort=False)]
+        parts = [(name.capitalize(), rows) for name, rows in groups.groupby("group", sort=False)]
     if len(parts) != 1 or groups is not None:
-        parts.append(("Overall", entries, pairs[pairs.status == "ranked"].target.nunique()))
+        parts.append(("Overall", entries))
     figure, panels = style.wrapped_panels(len(parts), _COLUMNS, _ROW_HEIGHT * len(entries) + 0.9, sharey=True)
     panels[0].set_yticks(range(len(entries)), list(entries.algorithm_label))
     panels[0].set_ylim(len(entries) - 0.5, -0.5)
     known, widest = (
         looks(board.algorithm),
-        max(rows.factor.clip(upper=_WIDEST).fillna(1).max() for _, rows, _ in parts),
+        max(rows.factor.clip(upper=_WIDEST).fillna(1).max() for _, rows in parts),
     )
-    for axes, (title, rows, _) in zip(panels, parts, strict=True):
+    for axes, (title, rows) in zip(panels, parts, strict=True):
         best = rows.projected_calls.min()
         reached = "~" * bool(rows.calls_to_low_error[rows.projected_calls == best].gt(best * 1.01).all())
         calls = (
             f"\n1\N{MULTIPLICATION SIGN} = {reached}{thousands(best)} calls" if math.isfinite(best) else ""
         )
-        axes.set_title(textwrap.fill(title, 20) + calls, loc="left")
-        axes.set(xscale="log", xlim=(0.35, max(widest, 4) ** 1.35 * 1.6))
+        axes.set_title(textwrap.fill(title, 100 // min(len(parts), _COLUMNS)) + calls, loc="left")
+        axes.set(xscale="log", xlim=(0.3, max(widest, 4) ** 1.35 * 1.6))
         axes.xaxis.set(
             major_locator=FixedLocator([1, 10, 100] if widest > 6 else [1, 2, 4]), minor_locator=NullLocator()
         )
@@ -77,18 +81,21 @@ def _ranking(board: pd.DataFrame, groups: pd.DataFrame | None) -> Figure:
         for tick, name in zip(axes.get_yticklabels(), entries.algorithm, strict=False):
             tick.set_fontweight(font_weight(name))
     key = panels[0]
-    key.barh(np.nan, 0, color=style.GREY, label="Reached the low error")
-    key.barh(np.nan, 0, color=style.GREY, label="Projected, as the budget ran out", **_SHORT_OF_IT)
+    for label, alpha in _SHADES.items():
+        key.barh(np.nan, 0, color=style.GREY, alpha=alpha, label=label)
     key.plot([], [], color=style.BLACK, linewidth=0.7, label="95% interval", gid="key")
     key.plot(
         [],
         [],
-        label="Best setting in hindsight",
+        label="Best in hindsight",
         gid="key",
         **_HINDSIGHT,
     )
-    figure.supxlabel("Oracle calls to a low error, tuning included, as a multiple of the best sampler's")
-    style.legend_above(figure, 4)
+    figure.supxlabel(
+        "Oracle calls to a low error, tuning included, as a multiple of the best sampler's. Bold ties for first.\n"
+        "Where the budget ran out, calls are projected from the final error (~)."
+    )
+    style.legend_above(figure, 5)
     return figure
 
 
@@ -104,11 +111,11 @@ def _draw_entry(axes: Axes, place: int, row: Any, best: float, colour: str) -> N
         factor, low, high, hindsight = np.clip(
             np.array([row.projected_calls, row.calls_low, row.calls_high, row.hindsight_projected_calls])
             / best,
-            0.4,
+            0.36,
             _WIDEST,
         )
-        shade = _SHORT_OF_IT if math.isinf(row.calls_to_low_error) else {"alpha": 0.85}
-        axes.barh(place, factor - 1, 0.66, 1, color=colour, linewidth=0, **shade)
+        shade = list(_SHADES.values())[math.isinf(row.calls_to_low_error) + (row.reached == 0)]
+        axes.barh(place, factor - 1, 0.66, 1, color=colour, linewidth=0, alpha=shade)
         axes.plot([low, high], [place, place], color=style.BLACK, linewidth=0.7, solid_capstyle="butt")
         axes.plot(hindsight, place, **_HINDSIGHT)
         note = (
@@ -134,27 +141,32 @@ def _cost(cost: pd.DataFrame, board: pd.DataFrame) -> Figure:
         len(targets), 3, 1.95 if len(targets) > 3 else 2.4, sharex=True, sharey=True
     )
     budget, good = cost.calls.max() if len(cost) else pairs.total_calls.max(), cost[cost.error < 1]
+    in_groups = targets.group.first().tolist()
     first = min(good.calls.min(), budget / 4) if len(good) else budget / 50
     foot = min(max(cost.error.min(), pairs.floor.min()) / 1.3, LOW_ERROR / 3) if len(cost) else LOW_ERROR / 3
-    for axes, (target, rows) in zip(panels, targets, strict=True):
+    for place, (axes, (target, rows)) in enumerate(zip(panels, targets, strict=True)):
         group = rows.group.iloc[0] if isinstance(rows.group.iloc[0], str) else ""
-        title = f"{group.capitalize()}: " * bool(group) + rows.target_label.iloc[0]
+        title = _name(rows) + f", $d$ = {rows.dim.iloc[0]:,.0f}" * ("$d$" not in _name(rows))
         axes.set_title(textwrap.fill(title, 38), loc="left")
+        if place % 3 == 0 and set(in_groups[place : place + 3]) == {group}:
+            axes.set_ylabel(group.capitalize(), weight="bold")
         axes.set(xscale="log", yscale="log", xlim=(first, budget), ylim=(foot, 3))
         axes.xaxis.set(major_locator=LogLocator(subs=(1, 3), numticks=20), minor_locator=NullLocator())
         axes.xaxis.set_major_formatter(FuncFormatter(lambda calls, _: thousands(calls)))
         axes.yaxis.set(major_formatter="{x:g}", minor_locator=NullLocator())
         axes.axhline(LOW_ERROR, color=style.BLACK, linewidth=0.6, linestyle=(0, (4, 3)))
         leader, ends = rows.sort_values("projected_calls").algorithm.iloc[0], []
-        wanted = {leader, *_HEADLINE, _OF_A_GROUP.get(group, "yardstick/mclmc")}
+        wanted = {leader, *_HEADLINE, _OF_A_GROUP.get(group, "ula")}
         for row in rows.itertuples():
             curve = cost[(cost.target == target) & (cost.algorithm == row.algorithm)]
             if not (row.algorithm in wanted or is_own(row.algorithm) or len(rows) <= len(wanted)):
                 axes.plot(curve.calls, curve.error, color=style.FLOOR, linewidth=0.7, zorder=1)
             elif len(curve):
                 colour, leads = known[row.algorithm]["color"], row.algorithm == leader
-                axes.fill_between(curve.calls, curve.low, curve.high, color=colour, alpha=0.13, linewidth=0)
-                axes.plot(curve.calls, curve.error, color=colour, linewidth=1.7 if leads else 1.0, zorder=3)
+                axes.fill_between(curve.calls, curve.low, curve.high, color=colour, alpha=0.1, linewidth=0)
+                # Members of a family share a colour.
+                line = (0, (4, 1.2)) if any(colour == end[2] for end in ends) else "-"
+                axes.plot(curve.calls, curve.error, color=colour, lw=1.7 if leads else 1.0, ls=line, zorder=3)
                 ends.append(
                     (
                         curve.error.iloc[-1],
@@ -181,7 +193,7 @@ def _label_ends(axes: Axes, ends: list[tuple[float, str, str, bool]]) -> None:
         axes.annotate(
             textwrap.shorten(label, 20, placeholder="…") if " " in label[:19] else label,
             (1, wish),
-            (1.05, place),
+            (1.07, place),
             xycoords="axes fraction",
             color=colour,
             va="center",

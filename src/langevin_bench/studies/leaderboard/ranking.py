@@ -57,7 +57,7 @@ def rank(repeats: pd.DataFrame, curves: pd.DataFrame, skipped: pd.DataFrame) -> 
         median, (low, high) = np.median(errors, axis=0), _ends(again)
         resamples.append(projected_calls(again, calls))
         row = {
-            **own[[*PLACE, *ENTRY, "second"]].iloc[0],
+            **own[[*PLACE, *ENTRY, "second", "dim"]].iloc[0],
             **own[_MEDIANS].astype(float).median(),
             **own[_SHARES].mean(),
             **dict(zip(("calls_low", "calls_high"), _ends(resamples[-1]), strict=True)),
@@ -92,7 +92,9 @@ def rank(repeats: pd.DataFrame, curves: pd.DataFrame, skipped: pd.DataFrame) -> 
     board = pd.concat([overall, *(part.assign(overall=False) for part in targets)], ignore_index=True)
     whole = {"rank": "Int64", "reached": "Int64"}
     tables = {
-        "leaderboard": board[["overall", *PLACE, *_LEADING, *_FOR_A_TARGET]].astype(whole),
+        "leaderboard": board[["overall", *PLACE, "dim", *_LEADING, *_FOR_A_TARGET]].astype(
+            whole | {"dim": "Int64"}
+        ),
         "cost": pd.concat(costs, ignore_index=True)[
             ["target", "algorithm", "stage", "error", "low", "high", "calls"]
         ],
