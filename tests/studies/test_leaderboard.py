@@ -15,6 +15,7 @@ from langevin_bench.config.budget import Budget
 from langevin_bench.config.compose import available, compose, validate
 from langevin_bench.config.study import Planner
 from langevin_bench.core.precision import in_float64
+from langevin_bench.diagnosis.checks import check_algorithm
 from langevin_bench.io.tables import from_csv
 from langevin_bench.kernels import Algorithm
 from langevin_bench.pipeline.reports import Report
@@ -48,6 +49,7 @@ def entry(target, algorithm, calls, wobble=WOBBLE, **changes):
 
 def ranked(*entries, skipped=()):
     absent = pd.DataFrame([names(*pair) for pair in skipped], columns=PLACE + ENTRY)
+    absent["group"] = entries[0][0].group[0]
     return rank(*(pd.concat(part) for part in zip(*entries, strict=True)), absent)
 
 
@@ -90,14 +92,12 @@ def test_skipping_the_hard_target_gains_nothing():
     ]
 
 
-def test_a_board_on_which_every_chain_diverged_is_still_written():
-    tables, report = (
-        ranked(entry("t", "a", np.inf, diverged_share=1.0, group="g")),
-        Report("s", "leaderboard"),
-    )
+def test_a_board_on_which_every_chain_diverged_and_no_entry_ran_everywhere_is_still_written():
+    lost = [entry(*pair, np.inf, diverged_share=1.0, group="g") for pair in ("ta", "ub")]
+    tables, report = ranked(*lost, skipped=["tb", "ua"]), Report("s", "leaderboard")
     parts = tables["leaderboard"], tables["groups"]
     files = report.table_files(tables, {"md": to_markdown(*parts), "tex": to_latex(*parts)})
-    assert b"| a | 1 (diverged) |" in files["s.md"]
+    assert b"| a | 1 (diverged) | skipped |" in files["s.md"]
     assert "s.png" in report.figure_files(figures_of(compose("study", "leaderboard")), files)
 
 
@@ -279,6 +279,19 @@ def test_run_takes_a_whole_sampler_and_the_rest_refuse_it(folder):
     assert main(["run", "step_sizes=0.1", *words]) == 2
     with pytest.raises(lb.UnsupportedError, match="whole sampler"):
         lb.sample(lb.load_target("log_cosh"), lb.load_algorithm("nuts", config_dir=folder), step_sizes=0.1)
+
+
+def test_check_finds_a_whole_samplers_bias():
+    def statuses(sd):
+        sampler = yielding(lambda rng, shape: sd * rng.standard_normal(shape))
+        return [result.status for result in check_algorithm(Algorithm(sampler=sampler))]
+
+    assert (statuses(1), statuses(1.2)) == (["pass", "pass"], ["pass", "fail"])
+
+
+def test_a_chain_beyond_the_walls_has_not_diverged():
+    _, rows = result(lb.load_target("box_gaussian"), lb.load_algorithm("myula"))
+    assert np.isfinite(rows.error).all()
 
 
 def test_a_second_parameter_is_tuned_unless_it_is_set():

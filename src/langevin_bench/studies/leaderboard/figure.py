@@ -92,7 +92,7 @@ def _ranking(board: pd.DataFrame, groups: pd.DataFrame | None) -> Figure:
         **_HINDSIGHT,
     )
     figure.supxlabel(
-        "Oracle calls to a low error, tuning included, as a multiple of the best sampler's. Bold ties for first.\n"
+        "Oracle calls to a low error, tuning included, over the best sampler's. Bold ties for first.\n"
         "Where the budget ran out, calls are projected from the final error (~)."
     )
     style.legend_above(figure, 5)
