@@ -82,3 +82,13 @@ def test_the_library_is_on_the_named_scale_or_says_that_it_is_not():
     found = lb.measure(asked, "rate", "mala", {"h": 0.2}, config_dir="conf", cache=False)
     np.testing.assert_allclose(found.value[:2], [1.5, 3], rtol=1e-6)
     assert found.note.str.contains(r"sampling scale \(log\(s\)\)").tolist() == [False, False, True]
+
+
+def test_a_study_of_densities_is_in_named_units():
+    sizes = {"targets": ["rate"], "algorithms": ["mala"], "step_size": 0.2, "trace_start": 2}
+    tables = lb.study("densities", "conf", budget="smoke", cache=False, **sizes).tables
+    bins = tables["densities"]
+    expected = np.diff(special.gammainc(3, 2 * bins[["left", "right"]].to_numpy()))[:, 0]
+    np.testing.assert_allclose(bins.true_density * (bins.right - bins.left), expected, atol=1e-6)
+    assert set(bins.target_label) == {"rate"}
+    assert tables["densities_traces"].x.min() > 0

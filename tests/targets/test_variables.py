@@ -129,6 +129,12 @@ def test_a_flat_direction_beside_a_bounded_variable_is_found():
         lb.reference(target)
 
 
+def test_a_density_with_poles_at_both_bounds():
+    """The arcsine law on (1, 3) has log Z = log pi, and U rounds to -inf far out on the sampling scale."""
+    target = lb.Target(variables={"p": {"lower": 1, "upper": 3}}, smooth="(log(p - 1) + log(3 - p)) / 2")
+    assert lb.reference(target).log_z.value == pytest.approx(np.log(np.pi), abs=1e-5)
+
+
 def test_without_numpyro_the_extra_is_named(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "numpyro", None)
     write(tmp_path, "model", "smooth: {numpyro: m.model}")

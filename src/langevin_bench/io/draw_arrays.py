@@ -64,7 +64,7 @@ def _columns(arrays: Mapping[str, np.ndarray], layout: Layout, path: Path) -> di
     first = next(iter(leading.values()), None) or next((a.shape[:1] for a in arrays.values() if a.ndim), None)
     if first is None or 0 in first:
         raise InputError(f"{path.name} holds no draws.")
-    columns = {}
+    columns: dict[str, np.ndarray] = {}
     for name, array in arrays.items():
         if array.shape[: len(first)] == first:
             names = entry_names(((name, array.shape[len(first) :]),))

@@ -75,9 +75,9 @@ def _in_order(
             return found, [
                 f"In {source}, {found[0]} to {found[-1]} were taken as {name}'s entries, in order."
             ]
-    first, last = (list(entries.values())[end] for end in (0, -1))
+    head, tail = (list(entries.values())[end] for end in (0, -1))
     raise InputError(
-        f"{source} has {len(entries)} entries of '{name}' ({first} to {last}), but its shape is {shape}."
+        f"{source} has {len(entries)} entries of '{name}' ({head} to {tail}), but its shape is {shape}."
     )
 
 

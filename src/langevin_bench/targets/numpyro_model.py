@@ -151,7 +151,7 @@ class NumPyroVariables(Variables):
             _bijection(sites[name]).log_abs_det_jacobian(own, sites[name]["value"]).sum()
             for name, own in free.items()
         ]
-        return _row([sites[name]["value"] for name in free], z.dtype), sum(terms), density
+        return _row([sites[name]["value"] for name in free], z.dtype), jnp.asarray(sum(terms)), density
 
     def _backward(self, entries: Array) -> tuple[Array, Array]:
         sites, points, checks = self._sites_at(entries), [], []

@@ -228,7 +228,7 @@ def require_target(value: Any) -> None:
         raise InputError(f"The target must come from lb.load_target(name), not be {value!r:.60}.")
 
 
-def checked_dim(dim: Any) -> int:
+def checked_dim(dim: int | None) -> int:
     if isinstance(dim, bool) or not isinstance(dim, numbers.Integral) or dim < 1:
         raise InputError(f"dim must be a whole number of at least 1, not {dim!r}.")
     if dim > LARGEST_DIM:
