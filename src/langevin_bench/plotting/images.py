@@ -40,6 +40,7 @@ def draw_restorations(cases: pd.DataFrame, pixels: pd.DataFrame) -> Figure:
         for image, panel, extend in ((means, mean_axes, "neither"), (spreads, sd_axes, "both")):
             bar = figure.colorbar(image, panel.inset_axes((1.04, 0, 0.05, 1)), extend=extend)
             bar.ax.spines["outline"].set_linewidth(0.4)
+            bar.ax.set_in_layout(1 + len(group) == columns)  # A short row has an empty panel to stand on.
     return figure
 
 

@@ -56,12 +56,13 @@ class ImageSweep:
         built = [build_algorithm(config) for config in algorithms]
         built = built if own_smoothing else list(map(on_common_smoothing, built))
         sweep = cls([], Skips(), settings.step_sizes is not None)
+        step_sizes: Sequence[float | None] = settings.step_sizes or (None,)
         sizes = settings.model_dump(include={"calls", "seeds", "chains", "steps", "burn_in"})
         options = {key: getattr(settings, key) for key in ("start", "dtype", "noise")}
         for target in map(build_target, targets):
             assert isinstance(target, Deblurring)
             for algorithm in built:
-                for h in settings.step_sizes or [None]:
+                for h in step_sizes:
                     with sweep.skipped.noting(target, algorithm):
                         request = ImageChains.at_cost(
                             target, algorithm, step_size=h, options=options, **sizes
