@@ -73,6 +73,8 @@ class ImageChains:
         **changes: Any,
     ) -> "ImageChains":
         """Each chain makes about `calls` oracle calls, of which the first quarter is burn-in."""
+        if algorithm.sampler is not None:
+            raise UnsupportedError(f"{algorithm.name} is a whole sampler, and an image takes only steps.")
         if algorithm.scheme.precondition is not None and not isinstance(
             algorithm.scheme.precondition, Formula
         ):

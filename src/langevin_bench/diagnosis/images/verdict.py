@@ -7,6 +7,9 @@
 - `biased`: the sd of the brightness is over 4 standard errors from its exact value, or an unadjusted chain's
   prox missed its tolerance.
 - `unchecked`: none of these. It is never `ok`, as only that one direction has a known law.
+
+SK-ROCK jumps from side to side in narrow directions, so its ESS there can exceed its N draws. The estimate
+stops at N log10 N.
 """
 
 import math
