@@ -180,11 +180,19 @@ figures:
     table: leaderboard_groups
     caption: >-
       The oracle calls until the worst standardised squared error stays under 0.01, tuning included, as a geometric mean
-      over each group's three targets. No sampler sees the reference. The table is at the foot of this page.
+      over each group's three targets. No sampler sees the reference. HMC, MALA and BAOAB lead, and NUTS needs
+      {leaderboard_nuts_factor} times the leader's calls. Unadjusted overdamped steps lose everywhere, as their bias forces
+      a short step. Taming does not change that: from far starts on steep targets, Tamed SGULA needs
+      {leaderboard_tamed_factor} times the leader's calls and ULA {leaderboard_ula_factor} times. Taming by coordinate reaches the
+      quartic's bulk after {leaderboard_tamed_arrival} calls, against ULA's {leaderboard_ula_arrival}, but a step that adapts gets
+      there soon enough. Nor does a prox help on kinks, where MYULA needs {leaderboard_myula_factor} times the leader's calls,
+      and PSGLA {leaderboard_psgla_factor} times. MCLMC's own warm-up does not return from two of the far starts, where it counts
+      as 100 budgets. The table is at the foot of this page.
   leaderboard_cost:
     caption: >-
-      The median error of 8 chains, with its 95% interval. The dashed line is the low error. A curve begins where its
-      tuning ends. The leader on each target is in bold, and entries that are not named are faint.
+      The median error of 8 chains, from where their tuning ends. The dashed line is the low error. The leader on each
+      target is in bold, with its 95% interval, and entries that are not named are faint. "Tamed" is Tamed SGULA, and
+      "Per coord." tames each coordinate. A level curve is a bias, as MCLMC's in U at d = 1,000 with its default energy error.
 
 documents: [claims/claims.md, leaderboard/leaderboard.md]
 
@@ -246,3 +254,17 @@ metrics:
   claims_undecided: {table: claims/claims, where: "verdict not in ['holds', 'violated']", column: verdict, take: count}
   leaderboard_first_places: {table: leaderboard/leaderboard, where: overall and rank == 1, column: rank, take: count}
   leaderboard_least_calls: {table: leaderboard/leaderboard, where: overall and rank == 1, column: projected_calls, take: min}
+  leaderboard_nuts_factor:
+    {table: leaderboard/leaderboard, where: "overall and algorithm == 'yardstick/nuts'", column: factor}
+  leaderboard_tamed_factor:
+    {table: leaderboard/leaderboard_groups, where: "group == 'steep' and algorithm == 'tamed_sgula'", column: factor}
+  leaderboard_ula_factor:
+    {table: leaderboard/leaderboard_groups, where: "group == 'steep' and algorithm == 'ula'", column: factor}
+  leaderboard_myula_factor:
+    {table: leaderboard/leaderboard_groups, where: "group == 'kinked' and algorithm == 'myula'", column: factor}
+  leaderboard_psgla_factor:
+    {table: leaderboard/leaderboard_groups, where: "group == 'kinked' and algorithm == 'psgla'", column: factor}
+  leaderboard_tamed_arrival:
+    {table: leaderboard/leaderboard, where: "target_label == 'Quartic, far start' and algorithm == 'tamed_coordinatewise'", column: calls_to_arrive}
+  leaderboard_ula_arrival:
+    {table: leaderboard/leaderboard, where: "target_label == 'Quartic, far start' and algorithm == 'ula'", column: calls_to_arrive}

@@ -155,7 +155,9 @@ def _cost(cost: pd.DataFrame, board: pd.DataFrame) -> Figure:
         axes.xaxis.set_major_formatter(FuncFormatter(lambda calls, _: thousands(calls)))
         axes.yaxis.set(major_formatter="{x:g}", minor_locator=NullLocator())
         axes.axhline(LOW_ERROR, color=style.BLACK, linewidth=0.6, linestyle=(0, (4, 3)))
-        leader, ends = rows.sort_values("projected_calls").algorithm.iloc[0], []
+        ends: list[tuple[float, str, str, bool]] = []
+        leaders = rows.algorithm[rows.projected_calls == rows.projected_calls.min()]
+        leader = min(leaders, key=lambda name: name not in _HEADLINE)
         wanted = {leader, *_HEADLINE, _OF_A_GROUP.get(group, "ula")}
         for row in rows.itertuples():
             curve = cost[(cost.target == target) & (cost.algorithm == row.algorithm)]
@@ -163,7 +165,10 @@ def _cost(cost: pd.DataFrame, board: pd.DataFrame) -> Figure:
                 axes.plot(curve.calls, curve.error, color=style.FLOOR, linewidth=0.7, zorder=1)
             elif len(curve):
                 colour, leads = known[row.algorithm]["color"], row.algorithm == leader
-                axes.fill_between(curve.calls, curve.low, curve.high, color=colour, alpha=0.1, linewidth=0)
+                if leads or is_own(row.algorithm) or len(rows) <= len(wanted):
+                    axes.fill_between(
+                        curve.calls, curve.low, curve.high, color=colour, alpha=0.15, linewidth=0
+                    )
                 # Members of a family share a colour.
                 line = (0, (4, 1.2)) if any(colour == end[2] for end in ends) else "-"
                 axes.plot(curve.calls, curve.error, color=colour, lw=1.7 if leads else 1.0, ls=line, zorder=3)
@@ -189,9 +194,9 @@ def _label_ends(axes: Axes, ends: list[tuple[float, str, str, bool]]) -> None:
     wishes = np.clip((np.log([end[0] for end in ends]) - foot) / (top - foot), 0, 1)
     rises = 0.088 * np.arange(len(ends))
     places = rises + np.clip(isotonic_regression(wishes - rises).x, 0.03, 0.97 - rises[-1]) if ends else []
-    for (_, label, colour, leads), wish, place in zip(ends, wishes, places, strict=True):
+    for (error, label, colour, leads), wish, place in zip(ends, wishes, places, strict=True):
         axes.annotate(
-            textwrap.shorten(label, 20, placeholder="…") if " " in label[:19] else label,
+            label + " \N{UPWARDS ARROW}" * (error > axes.get_ylim()[1]),
             (1, wish),
             (1.07, place),
             xycoords="axes fraction",
