@@ -196,7 +196,7 @@ def _label_ends(axes: Axes, ends: list[tuple[float, str, str, bool]]) -> None:
     places = rises + np.clip(isotonic_regression(wishes - rises).x, 0.03, 0.97 - rises[-1]) if ends else []
     for (error, label, colour, leads), wish, place in zip(ends, wishes, places, strict=True):
         axes.annotate(
-            label + " \N{UPWARDS ARROW}" * (error > axes.get_ylim()[1]),
+            label + " \N{UPWARDS ARROW}" * bool(error > axes.get_ylim()[1]),
             (1, wish),
             (1.07, place),
             xycoords="axes fraction",
