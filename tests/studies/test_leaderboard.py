@@ -21,12 +21,15 @@ from langevin_bench.kernels import Algorithm
 from langevin_bench.pipeline.reports import Report
 from langevin_bench.sampling.adaptation import virial_bias
 from langevin_bench.sampling.metering import understatement
+from langevin_bench.sampling.whole import start_sampler
 from langevin_bench.studies.kinds import build_study, figures_of
 from langevin_bench.studies.leaderboard import ranking
+from langevin_bench.studies.leaderboard.baselines import nuts
 from langevin_bench.studies.leaderboard.entries import Rules, algorithm_entry, baseline_entry
 from langevin_bench.studies.leaderboard.measure import checkpoints, projected_calls
 from langevin_bench.studies.leaderboard.ranking import ENTRY, PLACE, rank
 from langevin_bench.studies.leaderboard.typesetting import by_group, to_latex, to_markdown
+from langevin_bench.targets.modes import modes
 
 AWKWARD = "=50% $x_1 | [b]"
 CALLS = checkpoints(10_000)
@@ -168,6 +171,17 @@ def test_nuts_is_not_stuck_where_trajectories_are_long():
     calls, rows = result(lb.Target(100, lambda x: (precisions * x**2).sum() / 2), "nuts", 120_000, 2)
     assert calls < 120_000
     assert not rows.stuck_share.any()
+
+
+@in_float64
+def test_nuts_is_not_stuck_on_the_sparse_regression():
+    """Its reference is too dear for a test, but U alone shows whether the chain moves, and where."""
+    target = lb.load_target("sparse_regression")
+    chains = start_sampler(nuts, target, Rules(10**6, 1, 2, 2).starts(target), [0], 10**6)
+    values = [target.potential(x) for x in chains.advance(16, 1, 10**6).points[:, 0]]
+    assert len(set(values)) > 12
+    # A log-concave law has a mean U within dim of its least, with an sd of sqrt(dim) at most.
+    assert np.mean(values) - target.potential(modes(target).centres[0]) < 300 + 3 * 300**0.5
 
 
 def test_the_virial_is_the_bias_of_u_on_a_gaussian():

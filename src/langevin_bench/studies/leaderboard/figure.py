@@ -175,7 +175,7 @@ def _cost(cost: pd.DataFrame, board: pd.DataFrame) -> Figure:
                 ends.append(
                     (
                         curve.error.iloc[-1],
-                        _SHORT.get(row.algorithm_label, row.algorithm_label),
+                        _short(row.algorithm_label, len(panels)),
                         colour,
                         leads,
                     )
@@ -184,6 +184,12 @@ def _cost(cost: pd.DataFrame, board: pd.DataFrame) -> Figure:
     figure.supxlabel("Oracle calls, tuning included")
     figure.supylabel("Worst standardised squared error" if len(panels) > 3 else "Worst squared error")
     return figure
+
+
+def _short(label: str, panels: int) -> str:
+    """Beside each of three panels in a row, a long label would leave no room for the curves."""
+    label = _SHORT.get(label, label)
+    return label if panels < 3 or len(label) <= 14 or "$" in label else f"{label[:13].rstrip()}…"
 
 
 def _label_ends(axes: Axes, ends: list[tuple[float, str, str, bool]]) -> None:
