@@ -23,6 +23,11 @@ def test_keys_that_share_a_last_name_are_written_out():
     assert configs[0].name == "gaussian_l1(penalty.weight=1, params.weight=3)"
 
 
+def test_a_label_shows_the_value_of_a_reference():
+    (config,) = swept("target", "target=gaussian_l1 target.dim=3 target.penalty.weight=${target.dim}")
+    assert config.values["label"].endswith("dim=3, weight=3")
+
+
 def test_a_sweep_under_one_label_gets_different_labels():
     configs = swept("algorithm", "algorithm=tamed_sgula algorithm.c=1,2,1 algorithm.label=Mine")
     assert [c.values["label"] for c in configs] == ["Mine, tamed_sgula(c=1)", "Mine, tamed_sgula(c=2)"]

@@ -75,18 +75,21 @@ class Planner:
 def variant(group: str, name: str, overrides: Mapping[str, Any], config_dir: Path | None) -> Config:
     """A config whose name and label show its overrides, so that two variants never share a row or a curve."""
     config = compose(group, name, overrides, config_dir)
-    if not (changes := ", ".join(_assignments(overrides))):
+    if not (changes := ", ".join(_assignments(overrides, {}))):
         return config
     label = config.values.get("label") or name
-    label = label if overrides.get("label") else f"{label}, {changes}"
+    resolved = ", ".join(_assignments(overrides, dict(dotted(config.values))))
+    label = label if overrides.get("label") else f"{label}, {resolved}"
     return replace(config, name=f"{name}({changes})", values=config.values | {"label": label})
 
 
-def _assignments(overrides: Mapping[str, Any]) -> Iterator[str]:
-    """A key goes by its last name, unless another shares that."""
+def _assignments(overrides: Mapping[str, Any], resolved: Mapping[str, Any]) -> Iterator[str]:
+    """A key goes by its last name, unless another shares that. A reference shows its `resolved` value."""
     shown = [(key, value) for key, value in dotted(overrides) if key not in ("label", "data")]
     counts = collections.Counter(key.rpartition(".")[2] for key, _ in shown)
     for key, value in shown:
+        if "${" in str(value):
+            value = resolved.get(key, resolved.get(f"params.{key}", value))
         last = key.rpartition(".")[2]
         short = last if counts[last] == 1 else key
         yield f"{REMOVE}{short.replace(REMOVE, '')}" if REMOVE in key else f"{short}={value}"
