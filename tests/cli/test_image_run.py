@@ -6,9 +6,11 @@ from scipy import ndimage
 
 import langevin_bench as lb
 from langevin_bench.cli import main
-from langevin_bench.diagnosis.images.chains import ImageChains, on_common_smoothing
+from langevin_bench.diagnosis.checks.target import check_target
+from langevin_bench.diagnosis.images.chains import ImageChains, collapsed_sd, on_common_smoothing
 from langevin_bench.diagnosis.images.directions import find_directions
 from langevin_bench.diagnosis.images.verdict import diagnose
+from langevin_bench.io.images import read_image
 from langevin_bench.io.tables import from_csv
 from langevin_bench.pipeline.shared_references import shared_reference
 from langevin_bench.studies.imaging.study import check
@@ -49,10 +51,31 @@ def test_the_defaults_compare_samplers_on_one_posterior_at_one_cost(tmp_path, ca
     assert skrock.psnr == pytest.approx(
         -10 * np.log10(np.mean((pixels["mean"] - target.truth.ravel()) ** 2)), abs=1e-3
     )
+    for quantity in ("mean", "sd"):
+        saved = np.load(tmp_path / f"run_{quantity}_{skrock.case}.npy")
+        assert saved[pixels.row, pixels.column] == pytest.approx(pixels[quantity].to_numpy())
+        assert read_image(tmp_path / f"run_{quantity}_{skrock.case}.tif").pixels == pytest.approx(saved)
+    assert printed.out.count("leaves no spread at all") == 1
     assert all(text in printed.out for text in ("PSNR", "slowest direction", "duality gap", "clean image"))
     assert "[1/2]" in printed.err
     assert "\x1b" not in printed.out + printed.err
     assert {"run_images.png", "run_traces.pdf"} <= {path.name for path in tmp_path.iterdir()}
+
+
+@pytest.mark.parametrize("stages", [4, 15])
+def test_skrock_has_no_spread_at_the_sd_that_run_names_and_the_right_one_at_twice_that(stages):
+    skrock = lb.load_algorithm("skrock", stages=stages)
+    sds = collapsed_sd(skrock, 0.01) * np.array([1, 2, 5])
+    gaussian = lb.Target(dim=3, smooth=lambda x: ((x / sds) ** 2).sum() / 2)
+    ratios = np.sqrt(lb.exact_law(gaussian, skrock, step_size=0.01).moment(2)) / sds
+    assert ratios == pytest.approx([0, 1, 1], abs=0.05)
+
+
+def test_a_large_image_is_spared_the_work_that_would_take_minutes(tmp_path, capsys):
+    assert main(["anneal", "target=deblurring", "--out", str(tmp_path)]) == 2
+    assert "Lower target.side" in capsys.readouterr().err
+    found = {result.check: result.status for result in check_target(lb.load_target("deblurring", side=21))}
+    assert (found["gradient"], found["prox"], found["constants"]) == ("pass", "skipped", "cannot tell")
 
 
 def test_streamed_moments_and_paths_are_those_of_the_draws(target):
@@ -91,6 +114,7 @@ def test_an_observation_has_no_psnr_and_a_long_step_fails(tmp_path, target):
     rows = table(tmp_path / "out")
     assert rows.psnr.isna().all()
     assert rows.verdict.tolist() == ["unmixed", "failed"]
+    assert [path.name for path in (tmp_path / "out").glob("run_sd_*.npy")] == ["run_sd_1.npy"]
     assert table(tmp_path / "out", "run_pixels").observation.tolist() == pytest.approx(
         np.load(file).ravel(), abs=1e-7
     )
@@ -107,6 +131,7 @@ def test_a_mixed_chain_is_biased_by_its_step_or_by_its_prox_and_never_ok():
         "prox_error": 0.005,
         "prox_tolerance": 0.01,
         "prox_iterations": 2,
+        "collapsed_sd": np.nan,
     }
     changes = [{}, {"brightness_sd_ratio": 0.9}, {"prox_error": 0.1}, {"prox_error": 0.1, "metropolis": 1}]
     changes += [{"ess_slowest": 399}, {"rhat": 1.02}, {"stuck_share": 1}]

@@ -55,7 +55,7 @@ def test_the_built_in_image_is_shrunk_blurred_and_given_its_noise():
     assert (errors.mean(), errors.std()) == pytest.approx((0, 1), abs=4 / 64)
     assert target.psnr(target.truth + 0.1) == pytest.approx(20)
     assert target_files(compose("target", "deblurring")) == [DATA_DIR / "camera.png"]
-    with pytest.raises(UnsupportedError, match="has no reference"):
+    with pytest.raises(UnsupportedError, match="Making a reference is too slow"):
         lb.reference(target)
 
 

@@ -1,6 +1,7 @@
 """`run` on an image."""
 
 import argparse
+import itertools
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,11 +14,15 @@ from langevin_bench.config.compose import Config, validate, validate_values
 from langevin_bench.core.errors import InputError
 from langevin_bench.core.progress import progress_bar
 from langevin_bench.diagnosis.images.settings import DEFAULT_STAGES, ImageRunSettings
+from langevin_bench.io.images import WRITTEN_ENDINGS, image_files
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from langevin_bench.pipeline.cell import Tables
 
 _TABLES = ("pixels", "directions", "convergence", "diagnosis", "skipped")
+_MAPS = ("mean", "sd")
 _COLUMNS = {
     "algorithm": ("algorithm", ""),
     "step_size": ("h", ".3g"),
@@ -40,7 +45,10 @@ def run_on_images(arguments: argparse.Namespace, words: Settings, targets: list[
     values = with_start(single_values(words, ("step_sizes", "seeds")))
     settings = validate_values(ImageRunSettings, values, "run")
     layout = CommandOutput("deblurring", _TABLES, ("images", "traces"), _print_summary)
-    findings, resolved = Findings.reserve(arguments, layout=layout), []
+    most = len(targets) * len(algorithms) * len(settings.step_sizes or [None])
+    names = itertools.product(_MAPS, range(1, most + 1), WRITTEN_ENDINGS)
+    findings = Findings.reserve(arguments, itertools.starmap(_map_name, names), layout)
+    resolved, maps = [], {}
 
     with progress_bar("Preparing", 1, shown=True):
         import pandas as pd
@@ -56,6 +64,8 @@ def run_on_images(arguments: argparse.Namespace, words: Settings, targets: list[
         )
         cost = "{chains} chains of {steps:,} steps made {oracle_calls:,.0f} oracle calls".format_map(summary)
         headline = f"{summary['label']}: {HEADLINES[diagnosis.verdict]}."
+        tables["deblurring"].insert(0, "case", number)
+        maps |= _map_files(number, tables.get("pixels"), target.likelihood.shape)
         findings.remark(target, headline, [f"{cost} on {law}.", *diagnosis.lines], tables)
         keys = ("target", "algorithm", "step_size", "smoothing", "steps", "burn_in")
         resolved.append({key: summary[key] for key in keys})
@@ -65,7 +75,23 @@ def run_on_images(arguments: argparse.Namespace, words: Settings, targets: list[
         print(f"[{number}/{len(sweep.requests)}]", ", ".join(cells), file=sys.stderr, flush=True)
     if sweep.skipped:
         findings.tables.append({"skipped": pd.DataFrame(sweep.skipped)})
-    findings.publish([*targets, *algorithms], settings.model_dump() | {"cases": resolved}, progress=True)
+    record = settings.model_dump() | {"cases": resolved}
+    findings.publish([*targets, *algorithms], record, maps, progress=True)
+
+
+def _map_name(quantity: str, case: int, ending: str) -> str:
+    return f"{quantity}_{case}.{ending}"
+
+
+def _map_files(case: int, pixels: "pd.DataFrame | None", shape: tuple[int, int]) -> dict[str, bytes]:
+    """There are none if every chain diverged."""
+    if pixels is None:
+        return {}
+    return {
+        f"run_{_map_name(quantity, case, ending)}": content
+        for quantity in _MAPS
+        for ending, content in image_files(pixels[quantity].to_numpy().reshape(shape)).items()
+    }
 
 
 def _take_algorithms(words: Settings, config_dir: Path | None) -> list[Config]:

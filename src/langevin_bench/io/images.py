@@ -1,18 +1,22 @@
 """An image file as one plane of grey, from 0 for black to 1 for white."""
 
+import io
 import warnings
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from PIL import Image, ImageOps
+from PIL.ExifTags import Base as Tag
 
 from langevin_bench.core.errors import InputError
 
 FORMATS = ("PNG", "JPEG", "TIFF", "BMP", "GIF", "WEBP", "PPM")
+WRITTEN_ENDINGS = ("npy", "tif")
 MOST_PIXELS = 80_000_000
+_TOO_LARGE = f"it has over {MOST_PIXELS:,} pixels. Crop or shrink it first."
 _LUMA = np.array([0.299, 0.587, 0.114])
-_BITS_PER_SAMPLE, _PHOTOMETRIC, _WHITE_IS_ZERO = 258, 262, 0
+_WHITE_IS_ZERO = 0
 _BRIGHTEST = 2.0
 """Noise takes real numbers a little outside 0 to 1. Beyond this they are on another scale."""
 
@@ -36,15 +40,21 @@ def read_image(path: Path) -> GreyImage:
     except InputError as error:
         raise InputError(f"{path.name}: {error}") from None
     except (Image.DecompressionBombError, Image.DecompressionBombWarning):
-        raise InputError(
-            f"{path.name}: it has over {MOST_PIXELS:,} pixels. Crop or shrink it first."
-        ) from None
+        raise InputError(f"{path.name}: {_TOO_LARGE}") from None
     except Image.UnidentifiedImageError:
         raise InputError(
             f"{path.name} is not an image that Pillow reads as {', '.join(FORMATS)}. Save it as PNG or .npy."
         ) from None
     except (OSError, ValueError, EOFError, SyntaxError) as error:
         raise InputError(f"Cannot read {path.name} as an image: {error}") from None
+
+
+def image_files(pixels: np.ndarray) -> dict[str, bytes]:
+    """The content for each of `WRITTEN_ENDINGS`. The TIFF holds 32-bit reals, unscaled."""
+    array, picture = io.BytesIO(), io.BytesIO()
+    np.save(array, pixels)
+    Image.fromarray(pixels.astype(np.float32)).save(picture, "TIFF")
+    return dict(zip(WRITTEN_ENDINGS, (array.getvalue(), picture.getvalue()), strict=True))
 
 
 def shrunk(pixels: np.ndarray, side: int) -> np.ndarray:
@@ -59,7 +69,7 @@ def shrunk(pixels: np.ndarray, side: int) -> np.ndarray:
 
 def _require_size(rows: int, columns: int) -> None:
     if rows * columns > MOST_PIXELS:
-        raise InputError(f"it has over {MOST_PIXELS:,} pixels. Crop or shrink it first.")
+        raise InputError(_TOO_LARGE)
 
 
 def _require_opaque(is_clear: np.ndarray) -> None:
@@ -91,9 +101,11 @@ def _from_picture(path: Path) -> tuple[np.ndarray, list[str]]:
             raise InputError(
                 "Pillow would drop half of its 16 bits. Save it as grey with no alpha, or as .npy."
             )
-        if is_deep and tags.get(_PHOTOMETRIC) == _WHITE_IS_ZERO:
+        if is_deep and tags.get(Tag.PhotometricInterpretation) == _WHITE_IS_ZERO:
             raise InputError("it stores white as 0. Save it with black as 0.")
-        notes = ["It was turned as its EXIF tag says."] * (file.getexif().get(0x0112, 1) in range(2, 9))
+        notes = ["It was turned as its EXIF tag says."] * (
+            file.getexif().get(Tag.Orientation, 1) in range(2, 9)
+        )
         picture = ImageOps.exif_transpose(file)
         if not is_deep:
             grey = picture.mode in ("1", "L", "LA")
@@ -103,7 +115,7 @@ def _from_picture(path: Path) -> tuple[np.ndarray, list[str]]:
         _require_opaque(array == file.info.get("transparency", np.nan))
         if picture.mode == "I" and file.format != "TIFF":  # Pillow may widen 16 bits to 32.
             array = array.astype(np.uint16)
-        if array.dtype.kind == "u" and (bits := np.ravel(tags.get(_BITS_PER_SAMPLE, 16))[0]) < 16:
+        if array.dtype.kind == "u" and (bits := np.ravel(tags.get(Tag.BitsPerSample, 16))[0]) < 16:
             array = array / (2**bits - 1)
         return array, notes
 

@@ -249,10 +249,15 @@ class SKROCK(Integrator):
     def step_ratio(self) -> int:
         return self.stages**2
 
+    @property
+    def shifts(self) -> tuple[float, float]:
+        """w0 and w1. On a curvature c, the Chebyshev polynomials are read at w0 - w1 h c."""
+        w0, last = 1 + self.damping / self.stages**2, Chebyshev.basis(self.stages)
+        return w0, float(last(w0)) / float(last.deriv()(w0))
+
     def step(self, kernel: Kernel, x: Array, memory: None, noise: Noise) -> Move:
-        w0 = 1 + self.damping / self.stages**2
+        w0, w1 = self.shifts
         chebyshev = [float(Chebyshev.basis(j)(w0)) for j in range(self.stages + 1)]
-        w1 = chebyshev[-1] / float(Chebyshev.basis(self.stages).deriv()(w0))
         ratios = jnp.asarray(chebyshev[1:-1], x.dtype) / jnp.asarray(chebyshev[2:], x.dtype)
 
         def stage(pair: tuple[Array, Array], ratio: Array) -> tuple[tuple[Array, Array], None]:

@@ -9,6 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from langevin_bench.core.errors import UnsupportedError
 from langevin_bench.core.fusion import stored
 from langevin_bench.core.numerics import Side
 from langevin_bench.targets.penalties import TotalVariation2D
@@ -21,6 +22,8 @@ Image = TypeVar("Image", Array, np.ndarray)
 _PAD_MODES = {"reflect": "symmetric", "periodic": "wrap"}
 _GAUSSIAN_REACH = 4
 """In standard deviations."""
+MOST_SEARCHED_PIXELS = 400
+"""The largest image that gets a reference, annealing, or the searches of `check`."""
 
 
 def blur_taps(kind: Literal["uniform", "gaussian"], width: float) -> np.ndarray:
@@ -127,3 +130,15 @@ class Deblurring(Target):
             return math.nan
         with np.errstate(divide="ignore", over="ignore"):
             return float(-10 * np.log10(np.mean((np.ravel(image) - self.truth.ravel()) ** 2)))
+
+
+def is_large_image(target: Target) -> bool:
+    return isinstance(target, Deblurring) and target.dim > MOST_SEARCHED_PIXELS
+
+
+def require_no_large_image(target: Target, work: str) -> None:
+    if is_large_image(target):
+        raise UnsupportedError(
+            f"{work} is too slow for an image of over {MOST_SEARCHED_PIXELS} pixels, and this has "
+            f"{target.dim:,}. Lower target.side."
+        )

@@ -7,6 +7,8 @@
 - `prox`: (x - prox) / scale must be a subgradient at the prox, judged from the penalty's values alone.
 - `constants`: no point may refute a declared constant, and `log_z` must match quadrature.
 - `reference`: a warning if no reference can be certified.
+
+An image of over 400 pixels gets no check of its prox or its constants.
 """
 
 import contextlib
@@ -26,6 +28,7 @@ from langevin_bench.diagnosis.checks.result import CheckResult, place
 from langevin_bench.pipeline.shared_references import shared_reference
 from langevin_bench.targets import Target
 from langevin_bench.targets.constants import check_constants
+from langevin_bench.targets.deblurring import is_large_image, require_no_large_image
 
 _POINTS, _FEWEST_POINTS = 96, 8
 _MOST_NUMBERS = 2**20
@@ -44,7 +47,9 @@ def check_target(target: Target, certify: bool = True) -> list[CheckResult]:
     stages = [lambda: _finite(target, points), lambda: check_gradient("gradient", energy.smooth, points)]
     if "subgradient" in oracles:
         stages.append(lambda: check_gradient("subgradient", energy.penalty, points))
-    if energy.penalty and "prox" in oracles:
+    if is_large_image(target):
+        stages.append(lambda: CheckResult("prox", "skipped", "on a large image, `run` reports its error"))
+    elif energy.penalty and "prox" in oracles:
         stages.append(functools.partial(check_prox, energy.penalty, points))
     results = [CheckResult("shapes", "pass", f"U is a number; {', '.join(oracles)}: shape ({target.dim},)")]
     if target.is_transformed:
@@ -132,6 +137,7 @@ def _constants(target: Target) -> Iterator[CheckResult]:
         yield CheckResult("constants", "skipped", "it declares none that a search could refute")
         return
     try:
+        require_no_large_image(target, "A search for counter-examples")
         findings = check_constants(target)
     except UnsupportedError as reason:
         yield CheckResult("constants", "cannot tell", str(reason))

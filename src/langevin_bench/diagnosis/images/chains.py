@@ -49,6 +49,17 @@ def stable_step(target: Deblurring, algorithm: Algorithm) -> float:
     return limit / (2 * stiffness)
 
 
+def collapsed_sd(algorithm: Algorithm, step_size: float) -> float:
+    """The sd of the widest Gaussian on which SK-ROCK's stationary variance is 0, and NaN for other samplers.
+
+    Its noise passes through a Chebyshev polynomial of the second kind in h / sd^2, and vanishes at each root.
+    """
+    if not isinstance(rock := algorithm.scheme.integrator, SKROCK) or algorithm.scheme.adjusted:
+        return math.nan
+    w0, w1 = rock.shifts
+    return math.sqrt(step_size * w1 / (w0 - math.cos(math.pi / rock.stages)))
+
+
 @dataclass(frozen=True)
 class ImageChains:
     """A checked request for chains. `options` go to `prepare`: `start`, `dtype` and `noise`."""

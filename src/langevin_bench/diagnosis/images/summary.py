@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from langevin_bench import metrics
-from langevin_bench.diagnosis.images.chains import ImageChains
+from langevin_bench.diagnosis.images.chains import ImageChains, collapsed_sd
 from langevin_bench.diagnosis.images.directions import NAMES
 from langevin_bench.diagnosis.prox_accuracy import prox_accuracy
 from langevin_bench.pipeline.cell import Tables
@@ -40,6 +40,7 @@ def sample_image(
             spread = {"psnr": np.mean(psnr), "psnr_low": np.min(psnr), "psnr_high": np.max(psnr)}
             curve.append({"iteration": stop, "oracle_calls": stop * cost, **spread})
     kept, scheme, count = sums.since(burnt), request.algorithm.scheme, len(chains.diverged)
+    collapsed = collapsed_sd(request.algorithm, request.step_size)
     facts = {
         "smoothing": float(chains.kernel.params.get("smoothing", np.nan)),
         **dict(zip(("rows", "columns"), target.likelihood.shape, strict=True)),
@@ -56,6 +57,7 @@ def sample_image(
         else np.nan,
         **{name: max(each[name] for each in accuracies) for each in accuracies[:1] for name in each},
         "psnr_observation": target.psnr(target.observation),
+        "collapsed_sd": collapsed if collapsed > target.likelihood.noise else np.nan,
     }
     tables = {"convergence": pd.DataFrame(curve)} if curve else {}
     if not alive.size:
@@ -113,8 +115,8 @@ def _directions(target: Deblurring, paths: np.ndarray) -> tuple[dict[str, Any], 
 
 
 def _traces(paths: np.ndarray, chains: np.ndarray, cost: float) -> pd.DataFrame:
-    """Up to 4 chains, about their common mean."""
-    shown = np.unique(np.linspace(1, paths.shape[1], _TRACE_POINTS).round().astype(int))
+    """Up to 4 chains, about their common mean. An even stride would make alternating steps look slow."""
+    shown = np.arange(paths.shape[1], 0, -(paths.shape[1] // _TRACE_POINTS | 1))[::-1]
     centred = paths[:4, shown - 1] - paths.mean(axis=(0, 1))
     parts = (
         pd.DataFrame(

@@ -39,6 +39,7 @@ def diagnose(facts: dict[str, Any]) -> Diagnosis:
             *_quality(facts),
             _mixing(facts, mixed),
             *_bias(facts),
+            *_collapse(facts),
             *prox_notes(facts, facts["metropolis"]),
         ]
     faults: dict[Verdict, Any] = {
@@ -94,5 +95,14 @@ def _bias(facts: Mapping[str, Any]) -> Iterator[str]:
         "times its exact value."
     ).format_map(facts)
     if _is_biased(facts) and not facts["metropolis"]:
-        text += " This is the step's bias in the narrow directions, and a shorter step lowers it."
+        text += " This is the step's bias in one narrow direction."
     yield text
+
+
+def _collapse(facts: Mapping[str, Any]) -> Iterator[str]:
+    if not math.isnan(sd := facts["collapsed_sd"]):
+        yield (
+            f"SK-ROCK's bias varies widely among the narrow directions. On a Gaussian, this step leaves no "
+            f"spread at all where the true sd is {sd:.2g}, and at some smaller sds. Trust its spread only in "
+            f"directions with an sd over {2 * sd:.2g}, or lower its `stages`."
+        )
