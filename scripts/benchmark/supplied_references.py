@@ -10,7 +10,7 @@ import numpy as np
 
 import langevin_bench as lb
 from langevin_bench.core.precision import in_float64
-from langevin_bench.references.choose import computed_reference
+from langevin_bench.references.choose import computed_reference, exact_reference
 from langevin_bench.references.record import ContradictionError, Reference
 from langevin_bench.references.supplied_draws import reference_from_draws
 from langevin_bench.references.supplied_moments import reference_from_moments
@@ -61,9 +61,13 @@ def outcomes(make: Callable[[], Reference], repeats: int) -> str:
 
 
 def of_draws(target: lb.Target, change: Callable, repeats: int, rng: np.random.Generator) -> str:
+    exact = exact_reference(target)
+
     def make() -> Reference:
         draws = change(computed_reference(target, DRAWS, int(rng.integers(2**31))).draws)
-        return reference_from_draws(target, SuppliedDraws({}, values=target.to_named_scale(draws)[None]))
+        return reference_from_draws(
+            target, SuppliedDraws({}, values=target.to_named_scale(draws)[None]), exact
+        )
 
     return outcomes(make, repeats)
 
@@ -100,6 +104,8 @@ def main(repeats: int = 50) -> None:
     for fault, change in FAULTS.items():
         for kind, trial in (("draws", of_draws), ("moments", of_moments)):
             print(f"{kind}, gaussian, {fault}: {trial(target, change, 20, rng)}", flush=True)
+    cut = of_draws(lb.load_target("banana"), lambda x: x[x[:, 0] < 15], 20, rng)
+    print(f"draws, banana, one arm cut at 1.5 sd: {cut}", flush=True)
     for name in ("gaussian", "student", "funnel"):
         target = lb.load_target(name, **WITH_MOMENTS[name])
         print(f"moments, {name}, exact: {of_exact_moments(target, 5 * repeats, np.random.default_rng(0))}")

@@ -5,6 +5,7 @@ import pytest
 from scipy import signal, stats
 
 import langevin_bench as lb
+from langevin_bench.cli import main
 from langevin_bench.config.compose import compose
 from langevin_bench.config.target import target_files
 from langevin_bench.core.errors import InputError, UnsupportedError
@@ -13,6 +14,8 @@ from langevin_bench.diagnosis.comparison import ReferenceComparison
 from langevin_bench.laws.observable import Observable
 from langevin_bench.quantities.formulas import target_mean
 from langevin_bench.references.record import ContradictionError
+from langevin_bench.targets.structure import structure
+from langevin_bench.targets.supplied import SuppliedDraws
 
 RNG = np.random.default_rng(0)
 # Independent gamma(3) and N(5, 2^2) variables.
@@ -160,6 +163,53 @@ def test_measured_means_come_from_the_supplied_reference():
     assert mean_of("x[2] ** 2", **moments).low.value == pytest.approx(1.001**2)
     with pytest.raises(UnsupportedError, match="needs reference draws"):
         mean_of("x[0] * x[1]", **moments)
+
+
+def test_draws_that_lack_the_end_of_a_long_arm_are_refused():
+    x = np.random.default_rng(1).normal(size=(3000, 2)) * [10, 1]
+    x[:, 1] += 0.03 * (x[:, 0] ** 2 - 100)
+    banana = lb.load_target("banana")
+
+    def reference_of(draws):
+        given = lb.load_target("banana")
+        given.energy, given.reference = banana.energy, SuppliedDraws({}, values=draws[None])
+        return lb.reference(given)
+
+    assert reference_of(x).certified
+    with pytest.raises(ContradictionError, match=r"beside its exact draws.*x1"):
+        reference_of(x[x[:, 0] < 15])
+
+
+def test_repeated_rows_are_worth_no_more_than_the_draws_behind_them(model):
+    resampled = RIGHT[np.random.default_rng(2).integers(600, size=6000)]
+    found = lb.reference(supplied(model, draws=resampled))
+    assert found.mean_stderr[1] == pytest.approx(2 / 600**0.5, rel=0.2)
+    with pytest.raises(InputError, match=r"worth about 600\. .* different seeds"):
+        lb.reference(supplied(model, draws=np.stack([RIGHT[:600]] * 4)))
+
+
+def test_a_mixture_over_many_rows_is_tested_without_following_each_row():
+    y = np.random.default_rng(3).normal(size=1500)
+
+    def smooth(x):
+        return x @ x - jnp.logaddexp(-((y - x[0]) ** 2), -((y - x[1]) ** 2) / 4).sum()
+
+    form = structure(lb.Target(dim=2, smooth=smooth)).quickly_read
+    assert "minutes to follow" in form.assumption
+    assert not len(form.landmarks)
+
+
+def test_a_study_names_a_supplied_reference_and_refuses_a_wrong_one_that_it_would_not_read(tmp_path, capsys):
+    for group in ("target", "study"):
+        (tmp_path / group).mkdir()
+    sweep = "kind: sweep\ntargets: [mine]\nalgorithms: [ula]\nquantity: w2\ngrid: {h: [0.1]}"
+    (tmp_path / "study/bias_of_mine.yaml").write_text(sweep)
+    for mean, status, words in ((0.01, 0, "reference of mine is supplied"), (1.01, 2, "the mean of x1")):
+        text = f"dim: 1\nsmooth: sum(x**2) / 2\nreference: {{mean: {mean}, sd: 1.01}}"
+        (tmp_path / "target/mine.yaml").write_text(text)
+        out = str(tmp_path / "out")
+        assert main(["study", "bias_of_mine", "--config-dir", str(tmp_path), "--out", out]) == status
+        assert words in "".join(capsys.readouterr())
 
 
 def test_typed_moments_carry_their_rounding(model):

@@ -13,6 +13,9 @@ from typing import TypeVar
 
 R = TypeVar("R")
 
+QUICK_READING = 2**20
+"""A `reading` that takes seconds."""
+
 
 @dataclass(frozen=True)
 class Allowance:
@@ -32,7 +35,11 @@ class WouldSample(Exception):
 
 
 class WouldRead(Exception):
-    """The allowance has no room to follow all the switches of a potential."""
+    """The allowance has no room to follow all the `switches` of a potential."""
+
+    def __init__(self, switches: int) -> None:
+        super().__init__(switches)
+        self.switches = switches
 
 
 _current: ContextVar[Allowance | None] = ContextVar("allowance", default=None)

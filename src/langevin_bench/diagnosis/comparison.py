@@ -18,7 +18,7 @@ import numpy as np
 import pandas as pd
 
 from langevin_bench import metrics
-from langevin_bench.core.allowance import Allowance, WouldRead, limited_to
+from langevin_bench.core.allowance import QUICK_READING, Allowance, WouldRead, limited_to
 from langevin_bench.core.errors import InputError
 from langevin_bench.core.precision import in_float64
 from langevin_bench.core.progress import progress_bar
@@ -34,8 +34,6 @@ from langevin_bench.references.record import ReferenceMoments
 from langevin_bench.references.supplied_moments import MomentReference
 from langevin_bench.targets import Target
 from langevin_bench.targets.structure import structure
-
-_QUICK_READING = 2**20
 
 
 @dataclass(frozen=True)
@@ -146,7 +144,7 @@ class ReferenceComparison:
 
 def _assumption(target: Target, wanted: bool | None) -> str | None:
     """What keeps any reference from being certified, which is known before a chain is run."""
-    with limited_to(Allowance(reading=math.inf if wanted else _QUICK_READING)):
+    with limited_to(Allowance(reading=math.inf if wanted else QUICK_READING)):
         return structure(target).assumption
 
 

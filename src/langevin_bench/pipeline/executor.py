@@ -9,13 +9,15 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from langevin_bench.config.executor import Executor
-from langevin_bench.core.errors import CellsFailedError
+from langevin_bench.core.errors import CellsFailedError, naming
 from langevin_bench.core.progress import progress_bar
 from langevin_bench.pipeline.cache import CellCache
-from langevin_bench.pipeline.cell import Cell, Tables, join, lead_with
+from langevin_bench.pipeline.cell import Cell, Tables, build, join, lead_with
 from langevin_bench.pipeline.cluster import Failures, run_jobs
 from langevin_bench.pipeline.resumable import saving_seeds_in
+from langevin_bench.pipeline.shared_references import shared_reference
 from langevin_bench.pipeline.workers import WorkerPool
+from langevin_bench.references import Reference
 
 
 def compute_missing(
@@ -24,6 +26,7 @@ def compute_missing(
     """Compute and store each cell that the cache lacks, and return those. A failure stops no other cell."""
     executor = executor or Executor()
     missing = missing_from(cache, cells)
+    supplied_references(missing)  # A wrong one is refused, even if exact laws would never read it.
     with progress_bar(label, len(missing), shown=True) as advance:
         if executor.cluster and missing:
             failures = run_jobs(compute_here, missing, cache, executor, advance)
@@ -35,6 +38,17 @@ def compute_missing(
     if failures:
         raise CellsFailedError(failures) from failures[0][1]
     return missing
+
+
+def supplied_references(cells: Iterable[Cell]) -> dict[str, Reference]:
+    """Those of the cells' targets, by name. Each is tested against its U."""
+    configs = {config.name: config for cell in cells if (config := cell.configs.get("target"))}
+    found = {}
+    for name, config in configs.items():
+        if (target := build(config)).has_supplied_reference:
+            with naming(name):
+                found[name] = shared_reference(target, 2)
+    return found
 
 
 def missing_from(cache: CellCache, cells: Iterable[Cell]) -> list[Cell]:

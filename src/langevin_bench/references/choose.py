@@ -26,7 +26,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from langevin_bench.core.arguments import whole_number
-from langevin_bench.core.errors import InputError, UnsupportedError
+from langevin_bench.core.errors import InputError
 from langevin_bench.core.estimate import Estimate
 from langevin_bench.core.precision import in_float64
 from langevin_bench.core.progress import progress_bar
@@ -45,13 +45,12 @@ from langevin_bench.references.supplied_moments import reference_from_moments
 from langevin_bench.references.symmetry import unfolded
 from langevin_bench.references.truncated import TruncatedGibbs, find_boxed_gaussian, rejection_sampler
 from langevin_bench.targets import Energy, Target
-from langevin_bench.targets.deblurring import Deblurring
+from langevin_bench.targets.deblurring import Deblurring, is_large_image, require_no_large_image
 from langevin_bench.targets.integrability import require_finite_integral
 from langevin_bench.targets.structure import Structure, structure
 from langevin_bench.targets.supplied import StoredDraws, SuppliedDraws, SuppliedMoments
 from langevin_bench.targets.target import require_target
 
-_MOST_PIXELS = 400
 _MOST_NUMBERS = 10**9
 _NUMBERS_AT_ONCE = 2**21
 _TESTING_DRAWS, _LARGEST_TESTED_DIM = 1536, 4096
@@ -131,17 +130,19 @@ def reference(target: Target, size: int = 4096, seed: int = 0, progress: bool = 
 def _supplied_reference(target: Target, given: SuppliedDraws | SuppliedMoments) -> Reference:
     require_finite_integral(target)
     if isinstance(given, SuppliedDraws):
-        return reference_from_draws(given.owner or target, given)
-    own = None
-    if has_exact_method(target):
-        own = computed_reference(target, int(np.clip(_NUMBERS_AT_ONCE // target.dim, 256, 65_536)))
-    elif target.dim <= _LARGEST_TESTED_DIM and not _is_large_image(target):
-        own = markov_reference(structure(target), _TESTING_DRAWS, _generator(0), step_share=0.5)
+        owner = given.owner or target
+        return reference_from_draws(owner, given, exact_reference(owner))
+    own = exact_reference(target)
+    if own is None and target.dim <= _LARGEST_TESTED_DIM and not is_large_image(target):
+        own = markov_reference(structure(target).quickly_read, _TESTING_DRAWS, _generator(0), step_share=0.5)
     return reference_from_moments(target, given, own)
 
 
-def _is_large_image(target: Target) -> bool:
-    return isinstance(target, Deblurring) and target.dim > _MOST_PIXELS
+def exact_reference(target: Target) -> Reference | None:
+    """Exact draws to test a supplied reference against, if they are quickly had."""
+    if structure(target).quickly_read is not structure(target) or not has_exact_method(target):
+        return None
+    return computed_reference(target, int(np.clip(_NUMBERS_AT_ONCE // target.dim, 256, 65_536)))
 
 
 def _generator(seed: int) -> np.random.Generator:
@@ -152,11 +153,7 @@ def _generator(seed: int) -> np.random.Generator:
 @in_float64
 def computed_reference(target: Target, size: int, seed: int = 0, progress: bool = False) -> Reference:
     """As `reference`, but it ignores one that the user supplied."""
-    if _is_large_image(target):
-        raise UnsupportedError(
-            f"An image of over {_MOST_PIXELS} pixels has no reference, as Gibbs sampling is too slow. "
-            "Lower target.side."
-        )
+    require_no_large_image(target, "Making a reference")
     if size * target.dim > _MOST_NUMBERS:
         raise InputError(
             f"{size:,} draws of dimension {target.dim:,} would not fit in memory. Ask for fewer."

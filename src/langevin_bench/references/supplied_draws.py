@@ -2,10 +2,12 @@
 
 The moments come from all the draws, each with the error that its autocorrelation gives. The draws that are
 handed on are thinned until they are as nearly independent as those of any Markov-chain reference, and at
-least 200 must remain. Weighted draws are kept with a chance in proportion to their weights.
+least 200 must remain. Weighted draws are kept with a chance in proportion to their weights. Above one
+dimension, equal rows count as one draw with a weight, wherever they stand.
 
 They are refused if U is not finite at over 1 in 1,000 of them, if a mode that the search finds holds too few,
-or if either test in `references.exchange` fails. Together these refuse right draws less than once in 3,000.
+or if either test in `references.exchange` fails. Where the target has exact draws, each coordinate is also
+compared with those. Together these refuse right draws less than once in 2,000.
 """
 
 import math
@@ -30,17 +32,18 @@ from langevin_bench.references.record import (
     ReferenceMoments,
     SuppliedCertificate,
 )
+from langevin_bench.references.supplied_moments import quantile_gaps
 from langevin_bench.targets import Target
-from langevin_bench.targets.structure import structure
+from langevin_bench.targets.structure import Structure, structure
 from langevin_bench.targets.supplied import SuppliedDraws
 
 _FEWEST_DRAWS = 200
 _MOST_OUTSIDE = 1e-3
 
 
-def reference_from_draws(target: Target, given: SuppliedDraws) -> Reference:
-    """All the thinned draws, shuffled. Draws that contradict U raise ContradictionError."""
-    rng, form = np.random.default_rng([*b"supplied"]), structure(target)
+def reference_from_draws(target: Target, given: SuppliedDraws, exact: Reference | None) -> Reference:
+    """All the thinned draws, shuffled. If they contradict U, or its `exact` draws, it raises an error."""
+    rng, form = np.random.default_rng([*b"supplied"]), structure(target).quickly_read
     with naming("reference.draws"):
         draws, notes = _read(target, given)
     chains = _unweighted(draws, rng)
@@ -48,15 +51,19 @@ def reference_from_draws(target: Target, given: SuppliedDraws) -> Reference:
     chains, values = _inside(chains, form.values(chains.reshape(-1, target.dim)), subject)
     thinning, ess = _thinning(chains, target.period, subject)
     kept = rng.permutation(chains[:, ::thinning].reshape(-1, target.dim))
-    p_value = _tested(target, kept, min(ess / len(kept), 1), subject, rng)
+    p_value = _tested(target, form, kept, min(ess / len(kept), 1), subject, rng)
     flat = chains.reshape(-1, target.dim)
     if (stray := stray_test(form, flat, values))[0] < REFUSAL_LEVEL:
         raise ContradictionError(f"{subject} contradict U: {stray[1]}. Leave out the warm-up.")
     # Every other draw, so that the counts in the modes are as good as independent.
     if gap := missed_modes(form, kept[::2]):
         raise ContradictionError(f"{subject} contradict U. {gap}")
+    if exact is not None and exact.certified:
+        _require_like(exact, chains[:, ::thinning], target, subject)
     count = draws.values.size // target.dim
-    unseen = " No mode was looked for in the part of U that could not be read." * bool(form.assumption)
+    unseen = " Not all of U could be read, so a mode that they lack may have gone unseen." * bool(
+        form.assumption
+    )
     account = (
         f"{count:,} draws from {given.source}, thinned to {len(kept):,} that are worth "
         f"{min(ess, len(kept)):,.0f} independent ones. {' '.join(notes)}"
@@ -110,22 +117,45 @@ def _inside(chains: np.ndarray, values: np.ndarray, subject: str) -> tuple[np.nd
 
 def _thinning(chains: np.ndarray, period: float | None, subject: str) -> tuple[int, float]:
     """About the least that leaves an ESS of `ESS_SHARE` of the draws, and that ESS."""
-    thinning, ess = 1, 0.0
+    thinning, most = 1, 0.0
     while (kept := chains[:, ::thinning]).shape[1] >= LEAST_DRAWS and kept[..., 0].size >= _FEWEST_DRAWS:
-        ess = least_ess(embedded(kept, period))
+        ess = min(least_ess(embedded(kept, period)), _worth_of_repeats(kept))
         if (share := ess / kept[..., 0].size) >= ESS_SHARE:
             return thinning, ess
+        most = max(most, ess)
         thinning = max(thinning + 1, round(thinning * ESS_SHARE / max(share, 1e-9)))
     count = chains[..., 0].size
-    worth = f"Its {count:,} are worth about {ess:,.0f}" if thinning > 1 else f"It has {count:,} usable ones"
+    worth = f"Its {count:,} are worth about {most:,.0f}" if thinning > 1 else f"It has {count:,} usable ones"
     raise InputError(
-        f"{subject} are too few. A reference needs {_FEWEST_DRAWS} nearly independent draws. {worth}. Run "
-        "longer chains, see that they agree with each other, and keep the rows in the order of sampling."
+        f"{subject} are too few. A reference needs {_FEWEST_DRAWS} nearly independent draws, once they are "
+        f"thinned. {worth}. Run longer chains from different seeds, and see that they agree with each other. "
+        "Keep the rows in the order of sampling, and give weights in place of resampling."
     )
 
 
-def _tested(target: Target, draws: np.ndarray, worth: float, subject: str, rng: np.random.Generator) -> float:
-    p_value, change = exchange_test(structure(target), draws, worth, target.sampled_coordinates, rng)
+def _worth_of_repeats(chains: np.ndarray) -> float:
+    """Kish's ESS of equal rows, as resampling or a repeated seed leaves. On a line, rounding does too."""
+    rows = chains.reshape(-1, chains.shape[-1])
+    if rows.shape[1] == 1:
+        return len(rows)
+    return len(rows) ** 2 / np.sum(np.unique(rows, axis=0, return_counts=True)[1] ** 2)
+
+
+def _require_like(exact: Reference, chains: np.ndarray, target: Target, subject: str) -> None:
+    """Metropolis steps are local, and hardly notice the lost end of a long tail, or a mode's wrong weight."""
+    gaps = quantile_gaps(chains, exact.draws, _worth_of_repeats(chains) / chains[..., 0].size)
+    if gaps.p_value.min() < REFUSAL_LEVEL:
+        raise ContradictionError(
+            f"{subject} contradict U: beside its exact draws ({exact.method}), and once those are scaled to "
+            f"be normal, {gaps.in_words(target.sampled_coordinates)}. Their sampler may have missed a tail "
+            "or misjudged a mode."
+        )
+
+
+def _tested(
+    target: Target, form: Structure, draws: np.ndarray, worth: float, subject: str, rng: np.random.Generator
+) -> float:
+    p_value, change = exchange_test(form, draws, worth, target.sampled_coordinates, rng)
     if p_value >= REFUSAL_LEVEL:
         return p_value
     if table_model(target):
@@ -144,8 +174,9 @@ def _tested(target: Target, draws: np.ndarray, worth: float, subject: str, rng: 
 def _moments(chains: np.ndarray) -> ReferenceMoments:
     means = (values.mean(axis=(0, 1)) for values in (chains, chains**2))
     # Chains that swing from side to side are credited with no more than independent draws.
+    most = _worth_of_repeats(chains)
     errors = (
-        np.maximum(metrics.mean_stderr(values), values.std(axis=(0, 1)) / math.sqrt(values[..., 0].size))
+        np.maximum(metrics.mean_stderr(values), values.std(axis=(0, 1)) / math.sqrt(most))
         for values in (chains, chains**2)
     )
     return ReferenceMoments(*means, *errors)

@@ -15,7 +15,7 @@ from dataclasses import astuple, dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import stdtr
+from scipy.special import ndtri, stdtr
 
 from langevin_bench import metrics
 from langevin_bench.core.errors import UnsupportedError
@@ -124,6 +124,16 @@ def moment_gaps(
     return MomentGaps(np.array([shift, ratio - 1]), stderr, adjusted, slack)
 
 
+def quantile_gaps(chains: np.ndarray, exact: np.ndarray, worth: float) -> MomentGaps:
+    """`moment_gaps` of the chains' normal scores among `exact` draws, which have moments under any tail."""
+    count, dim = exact.shape
+    ranks = [np.searchsorted(np.sort(exact[:, i]), chains[..., i]) for i in range(dim)]
+    scores = ndtri((np.stack(ranks, axis=-1) + 0.5) / (count + 1))
+    zero, one = np.zeros(dim), np.ones(dim)
+    normal = SuppliedMoments(zero, one, one / math.sqrt(count), None, zero, zero, error_is_assumed=False)
+    return moment_gaps(_with_errors(normal, None), scores, worth=worth)
+
+
 def reference_from_moments(target: Target, given: SuppliedMoments, own: Reference | None) -> MomentReference:
     """`own` is a computed reference. Moments that contradict it raise ContradictionError."""
     draws = np.empty(0) if own is None else target.to_named_scale(own.unchecked_draws)
@@ -194,5 +204,6 @@ def _require_room(found: MomentReference, draws: np.ndarray, names: tuple[str, .
 
 _ADVICE = (
     "Check their order, their scale and the model. If they are rough, give more digits, or say how rough "
-    "with reference.count or reference.mean_stderr."
+    "with reference.count or reference.mean_stderr. Under very heavy tails a sample's sd can be far off, so "
+    "supply the draws."
 )

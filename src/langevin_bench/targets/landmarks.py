@@ -93,7 +93,7 @@ def _read(parts: tuple[Any, ...], dim: int, generic_point: Callable[[], np.ndarr
     pending = np.flatnonzero(waiting)
     pending = pending[_distinct(values[:, pending])]
     if len(pending) * reader.count > allowance().reading:
-        raise WouldRead
+        raise WouldRead(reader.count)
     unread += _too_many(len(spans) + len(pending), most)
     pending = pending if len(pending) <= most else pending[: most // 16]
     found.append(reader.extrema(centres[first_line[pending]], _each(pending, np.ones(len(pending))), signs))

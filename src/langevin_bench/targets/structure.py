@@ -19,6 +19,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from langevin_bench.core.allowance import QUICK_READING, Allowance, WouldRead, limited_to
 from langevin_bench.core.compilation import briefly_compiled
 from langevin_bench.core.errors import InputError, UnsupportedError
 from langevin_bench.core.numerics import diagonal_of, in_batches
@@ -187,6 +188,18 @@ class Structure:
         if self.assumption is None:
             return self
         return Structure(self.energy, self.dim, self.period, landmarks=replace(self._read(), unread=()))
+
+    @functools.cached_property
+    def quickly_read(self) -> "Structure":
+        """This structure, or one with no landmarks and an `assumption` if finding them would take minutes."""
+        try:
+            with limited_to(Allowance(reading=QUICK_READING)):
+                self._read()
+        except WouldRead as limit:
+            unread = (f"{limit.switches:,} switches, which would take minutes to follow",)
+            none = Landmarks(np.empty((0, self.dim)), unread, limit.switches)
+            return Structure(self.energy, self.dim, self.period, self.convex, none)
+        return self
 
     @property
     def cost(self) -> int:

@@ -48,6 +48,7 @@ def run_study(config: Config, planner: Planner, executor: Executor, out: Path) -
     """Compute the cells that the folder's cache lacks, write the results, and print their summary."""
     with importing():
         from langevin_bench.pipeline.cache import CellCache
+        from langevin_bench.pipeline.executor import supplied_references
         from langevin_bench.studies import result
 
     folder = OutputFolder(out, f"study {config.name}")
@@ -58,6 +59,8 @@ def run_study(config: Config, planner: Planner, executor: Executor, out: Path) -
     if tables.keys() - {"skipped"}:
         summary = study.summary(tables)
         print_table(config.name, summary.columns, summary.itertuples(index=False))
+    for name, found in supplied_references(done.plan.cells).items():
+        print(f"Where no exact law serves, the reference of {name} is {found.certificate}.")
     for reason in tables["skipped"].reason.unique() if "skipped" in tables else ():
         print(f"Skipped: {reason}")
     print(f"Computed {done.computed} of {len(done.plan.cells)} cells. The results are in {out}.")

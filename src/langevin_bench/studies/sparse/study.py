@@ -196,7 +196,7 @@ def error_against_work(
         checkpoints=np.unique(np.concatenate(windows)).tolist(),
     )
     sd, rows = truth.sd, list[dict[str, Any]]()
-    floor = np.sqrt(1.5 / (_ERROR_DRAWS * ESS_SHARE)) if truth.log_z is None else 0.0
+    floor = np.sqrt(1.5 / (len(truth.draws) * ESS_SHARE)) if truth.log_z is None else 0.0
     for end, window in zip(ends, windows, strict=True):
         draws = run.snapshots[:, :, :, np.searchsorted(run.checkpoints, window)]
         with np.errstate(all="ignore"):
