@@ -75,7 +75,8 @@ def _data(value: Any, otherwise: Callable[[Any], Iterator[Any]]) -> Iterator[Any
 def _program(value: Any) -> Iterator[Any]:
     """A traced program, or any other parameter of one of its operations."""
     if isinstance(value, ClosedJaxpr):
-        yield from _data((value.consts, value.jaxpr), _program)
+        yield from _data(value.consts, _program)
+        yield from _operations(value.jaxpr)
     elif isinstance(value, Jaxpr):
         yield from _operations(value)
     elif isinstance(value, type | np.dtype) or not (callable(value) or hasattr(value, "call_wrapped")):

@@ -26,7 +26,7 @@ from langevin_bench.core.traces import quick_jit
 from langevin_bench.kernels import Kernel, Noise
 from langevin_bench.targets import Energy
 from langevin_bench.targets.potentials import Potential
-from langevin_bench.targets.tracing import interpret, run_alone
+from langevin_bench.targets.tracing import carry_span, interpret, run_alone
 
 Kind = tuple[int, int]
 VALUE, GRADIENT = (1, 0), (0, 1)
@@ -101,7 +101,7 @@ def run_counted(program: ClosedJaxpr, arguments: Sequence[Any], counts: Any = (0
             closed = inner if isinstance(inner, ClosedJaxpr) else ClosedJaxpr(inner, [])
             outputs, counts = run_counted(closed, inputs, counts)
         elif name in _CONTROL_FLOW:
-            outputs, counts = _CONTROL_FLOW[name](params, inputs, counts)
+            outputs, counts = _CONTROL_FLOW[name](equation, inputs, counts)
         else:
             raise UnsupportedError(f"Oracle calls inside JAX's `{name}` cannot be counted.")
         return outputs
@@ -115,8 +115,8 @@ def _has_ticks(equation: JaxprEqn) -> bool:
     return equation.primitive is _tick or any(map(_has_ticks, inner))
 
 
-def _scan(params: Any, inputs: list[Any], counts: Array) -> tuple[list, Array]:
-    first, last = params["num_consts"], params["num_consts"] + params["num_carry"]
+def _scan(equation: JaxprEqn, inputs: list[Any], counts: Array) -> tuple[list, Array]:
+    params, (first, last) = equation.params, carry_span(equation)
 
     def body(carry: tuple[list, Array], row: list) -> tuple[tuple[list, Array], list]:
         outputs, counts = run_counted(params["jaxpr"], [*inputs[:first], *carry[0], *row], carry[1])
@@ -128,7 +128,8 @@ def _scan(params: Any, inputs: list[Any], counts: Array) -> tuple[list, Array]:
     return [*carry, *rows], counts
 
 
-def _while(params: Any, inputs: list[Any], counts: Array) -> tuple[list, Array]:
+def _while(equation: JaxprEqn, inputs: list[Any], counts: Array) -> tuple[list, Array]:
+    params = equation.params
     first, last = params["cond_nconsts"], params["cond_nconsts"] + params["body_nconsts"]
 
     def tested(carry: list, counts: Array) -> tuple[Array, list, Array]:
@@ -146,8 +147,8 @@ def _while(params: Any, inputs: list[Any], counts: Array) -> tuple[list, Array]:
     return lax.while_loop(lambda state: state[0].any(), body, tested(inputs[last:], counts))[1:]
 
 
-def _cond(params: Any, inputs: list[Any], counts: Array) -> tuple[list, Array]:
-    branches = [functools.partial(run_counted, branch) for branch in params["branches"]]
+def _cond(equation: JaxprEqn, inputs: list[Any], counts: Array) -> tuple[list, Array]:
+    branches = [functools.partial(run_counted, branch) for branch in equation.params["branches"]]
     return lax.switch(inputs[0], branches, inputs[1:], counts)
 
 

@@ -27,7 +27,7 @@ import jax.numpy as jnp
 from jax import Array, lax
 from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, Literal
 
-from langevin_bench.targets.tracing import interpret, run_alone
+from langevin_bench.targets.tracing import carry_span, interpret, run_alone
 
 _PLAIN = frozenset(
     (
@@ -118,7 +118,7 @@ class Switches:
 
     def _scan(self, equation: JaxprEqn, inputs: list[Any], varying: list[bool]) -> list[Any]:
         params = equation.params
-        first, stop = params["num_consts"], params["num_consts"] + params["num_carry"]
+        first, stop = carry_span(equation)
 
         def trip(carry: list[Any], row: list[Any]) -> tuple[list[Any], list[Any]]:
             outputs = self._run(params["jaxpr"], [*inputs[:first], *carry, *row], varying)
@@ -216,9 +216,9 @@ def _varying(jaxpr: Jaxpr, arguments: Sequence[bool]) -> set[Any]:
         if any(inputs) and name in _CALLS:
             outputs = _varying_outputs(_closed(params[_CALLS[name]]), inputs)
         elif any(inputs) and name == "scan":
-            looped, first = _in_every_trip(equation, inputs), params["num_consts"]
+            looped, (first, stop) = _in_every_trip(equation, inputs), carry_span(equation)
             outputs = _varying_outputs(params["jaxpr"], looped)
-            outputs[: params["num_carry"]] = looped[first : first + params["num_carry"]]
+            outputs[: stop - first] = looped[first:stop]
         known.update(v for v, varies in zip(equation.outvars, outputs, strict=True) if varies)
     return known
 
@@ -231,7 +231,8 @@ def _in_every_trip(loop: JaxprEqn, inputs: list[bool]) -> list[bool]:
     """Which inputs of a loop depend on x at some trip: x may reach the carry only after several."""
     params = loop.params
     if loop.primitive.name == "scan":
-        body, skipped, first, count = params["jaxpr"], 0, params["num_consts"], params["num_carry"]
+        first, stop = carry_span(loop)
+        body, skipped, count = params["jaxpr"], 0, stop - first
     else:
         body, skipped = params["body_jaxpr"], params["cond_nconsts"]
         first, count = skipped + params["body_nconsts"], len(loop.outvars)

@@ -39,6 +39,20 @@ def interpret(
     return read(jaxpr.outvars)
 
 
+def carry_span(scan: JaxprEqn) -> tuple[int, int]:
+    """Where the carry starts and stops among a scan's inputs, between its constants and its rows.
+
+    It is read from the shapes, as JAX's versions record it in different ways: only rows gain an axis.
+    """
+    body = scan.params["jaxpr"].jaxpr
+
+    def unstacked(outer: Sequence[Any], inner: Sequence[Any]) -> int:
+        return sum(a.aval.ndim == b.aval.ndim for a, b in zip(outer, inner, strict=True))
+
+    stop = unstacked(scan.invars, body.invars)
+    return stop - unstacked(scan.outvars, body.outvars), stop
+
+
 def run_alone(jaxpr: Jaxpr, equation: JaxprEqn, inputs: list[Any]) -> list[Any]:
     """The outputs of one equation of `jaxpr`, as JAX itself computes them."""
     given = {v: value for v, value in zip(equation.invars, inputs, strict=True) if not isinstance(v, Literal)}

@@ -8,7 +8,7 @@ import jax.numpy as jnp
 from jax import Array, lax
 from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn
 
-from langevin_bench.targets.tracing import interpret, run_alone
+from langevin_bench.targets.tracing import carry_span, interpret, run_alone
 
 _CALLS = {"jit": "jaxpr", "custom_jvp_call": "call_jaxpr", "custom_vjp_call": "call_jaxpr"}
 _SIDES: dict[str, Callable[..., Array]] = {
@@ -47,7 +47,7 @@ def with_branches(
 
     def scan(equation: JaxprEqn, inputs: list[Any], code: Array) -> tuple[list[Any], Array]:
         params = equation.params
-        first, stop = params["num_consts"], params["num_consts"] + params["num_carry"]
+        first, stop = carry_span(equation)
 
         def trip(carry: tuple[list[Any], Array], row: list[Any]) -> tuple[Any, list[Any]]:
             outputs, code = run(params["jaxpr"], [*inputs[:first], *carry[0], *row], carry[1])
