@@ -13,7 +13,13 @@ sys.path.insert(0, str(DOCS / "extensions"))
 
 project = html_title = "Langevin Bench"
 author = "The Langevin Bench contributors"
-extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon", "generated_reference"]
+extensions = [
+    "myst_parser",
+    "sphinx.ext.autodoc",
+    "sphinx.ext.napoleon",
+    "sphinx-mathjax-offline",  # Sphinx alone leaves formulas as raw TeX for a reader with no connection.
+    "generated_reference",
+]
 exclude_patterns = ["_build", "benchmarks"]
 myst_enable_extensions = ["dollarmath", "deflist"]
 myst_heading_anchors = 3
