@@ -1,7 +1,8 @@
 """The ledger has a row for each claim, and a row for each point tested. `verify` writes these files.
 
 - `claims.csv`: each claim's verdict and slack, the deciding point with its interval and method, what was
-  `searched`, and the report.
+  `searched`, and the report. `tested` counts the points that set the verdict, which for a search are only
+  the tightest. `left_out` counts those that do not meet the assumptions or cannot be run.
 - `claims_points.csv`: every point of a grid, including those left out, and the points that a search
   confirmed. For an order, a row is a curve.
 - `claims.md`, `claims.tex`: the ledger as a table. The LaTeX needs `array`, `longtable` and T1 font encoding.

@@ -79,7 +79,7 @@ def described(parts: Sequence[Coverage], unit: str, named: bool) -> str:
             undecided["whose order does not settle"] = undecided.pop(IN_ROUNDING)
         reasons = ", ".join(f"{count:,} {reason}" for reason, count in undecided.most_common())
         nothing = f" Nothing was decided on {_listed(blank)}." if blank else ""
-        sentences.append(f"The search left undecided {reasons}.{nothing}")
+        sentences.append(f"The search left {_count(undecided.total(), unit)} undecided: {reasons}.{nothing}")
     if not sentences and not named:
         reasons = "; ".join(dict.fromkeys(part.left_out.rstrip(".") for part in parts[:8] if part.left_out))
         sentences.append(f"The search found no target of which the claim speaks: {reasons}.")
