@@ -240,3 +240,9 @@ def test_a_density_with_no_finite_integral_is_refused(case):
 @pytest.mark.parametrize("case", PROPER.values(), ids=PROPER)
 def test_an_awkward_density_with_a_finite_integral_is_not_refused(case):
     assert require_finite_integral(lb.Target(*case)) is None
+
+
+def test_a_minimum_too_high_for_any_mass_is_listed_but_is_no_mode():
+    found = modes(lb.Target(1, lambda x: -jnp.logaddexp(-(x[0] ** 2), -500 - (x[0] - 60) ** 2)))
+    np.testing.assert_allclose(np.sort(found.minima[:, 0]), [0, 60], atol=1e-4)
+    assert len(found.found) == 1

@@ -3,6 +3,7 @@
 import contextlib
 import contextvars
 from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
 
 from rich.console import Console
 from rich.markup import escape
@@ -29,3 +30,10 @@ def progress_bar(label: str, total: float, shown: bool) -> Iterator[Callable[[fl
         stack.callback(bars.remove_task, task)
         stack.callback(bars.refresh)
         yield lambda done: bars.advance(task, done)
+
+
+def bar_of_part(label: str, total: float, shown: bool) -> AbstractContextManager[Callable[[float], None]]:
+    """For work deep inside a task: it has a bar only under that of the whole."""
+    if shown and _on_screen.get() is not None:
+        return progress_bar(label, total, shown)
+    return contextlib.nullcontext(lambda done: None)

@@ -4,11 +4,15 @@ from collections.abc import Callable
 
 import numpy as np
 
+from langevin_bench.core.progress import bar_of_part
+
 Objective = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
 """Takes points (n, dim), and the number of the start that each came from, to values and gradients."""
 
 FAR = 1e15
 """A descent is stopped this far from the origin, or if it began beyond that, 10 times as far as it began."""
+MANY_STARTS = 256
+"""From this many on, descents and the fits at their ends show their progress."""
 _MEMORY = 8
 _MOST_STEPS = 200
 _NUMBERS_AT_ONCE = 2**18
@@ -20,8 +24,10 @@ def descend(objective: Objective, starts: np.ndarray) -> np.ndarray:
     The first step is short and the next ones grow by bounded factors, so a small basin is not jumped over.
     """
     ends, count = np.array(starts, dtype=float), max(_NUMBERS_AT_ONCE // starts.shape[1], 1)
-    for first in range(0, len(ends), count):
-        _descend_in_place(objective, ends, np.arange(first, min(first + count, len(ends))))
+    label, steps = f"Descending from {len(ends):,} starts", len(ends) * _MOST_STEPS
+    with bar_of_part(label, steps, len(ends) >= MANY_STARTS) as advance:
+        for first in range(0, len(ends), count):
+            _descend_in_place(objective, ends, np.arange(first, min(first + count, len(ends))), advance)
     return ends
 
 
@@ -34,7 +40,9 @@ def _size(vectors: np.ndarray) -> np.ndarray:
 
 
 @np.errstate(all="ignore")
-def _descend_in_place(objective: Objective, ends: np.ndarray, rows: np.ndarray) -> None:
+def _descend_in_place(
+    objective: Objective, ends: np.ndarray, rows: np.ndarray, advance: Callable[[float], None]
+) -> None:
     def evaluate(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         values, gradients = objective(points, rows)
         return np.where(np.isfinite(values), values, np.inf)[:, None], np.nan_to_num(gradients)
@@ -48,10 +56,12 @@ def _descend_in_place(objective: Objective, ends: np.ndarray, rows: np.ndarray) 
         fall = -_dot(gradient, step)
         resolved = (fall > 1e-15 * np.abs(value)) & (_size(step) > 1e-14 * (1e-3 + _size(x)))
         if not (active := (resolved & (_size(x) < reach))[:, 0]).all():
+            advance((~active).sum() * (_MOST_STEPS - count))
             rows, x, value, gradient, step, fall = (a[active] for a in (rows, x, value, gradient, step, fall))
             reach, scale, moves, changes = reach[active], scale[active], moves[:, active], changes[:, active]
         if not len(rows):
             return
+        advance(len(rows))
         new_value, new_gradient = evaluate(x + step)
         lower, change = new_value < value - 1e-4 * fall, new_gradient - gradient
         curved = lower & (_dot(step, change) > 1e-9 * fall)

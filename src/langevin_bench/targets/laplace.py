@@ -11,6 +11,7 @@ from langevin_bench.targets.structure import Structure
 CORRELATED_LIMIT = 128
 """The largest dimension in which a fit has correlations."""
 _NEWTON_STEPS = 6
+_WIDEST = 1e12
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,13 +68,18 @@ def fit_mode(form: Structure, centre: np.ndarray) -> Mode:
     return Mode(centre, value, mean, axes, log_volume + dim * math.log(2 * math.pi) / 2 - value)
 
 
+def most_log_mass(value: float, dim: int) -> float:
+    """That a fit can give a mode at which U has this value, however wide it is."""
+    return dim * math.log(math.sqrt(math.tau) * _WIDEST) - value
+
+
 def _widths(form: Structure, centre: np.ndarray, value: float, directions: np.ndarray) -> np.ndarray:
     """How far U first takes to rise by 1/2 in each direction: a scan outwards, then bisection."""
 
     def risen(radii: np.ndarray, rows: np.ndarray) -> np.ndarray:
         return ~(form.values(centre + radii[rows, None] * directions[rows]) <= value + 0.5)
 
-    reach = form.period / 2 if form.period else 1e12
+    reach = form.period / 2 if form.period else _WIDEST
     radii, rows = np.full(len(directions), 1e-8), np.arange(len(directions))
     while len(rows := rows[~risen(radii, rows) & (radii[rows] < reach)]):
         radii[rows] *= 4

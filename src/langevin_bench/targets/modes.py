@@ -24,7 +24,9 @@ from scipy.special import softmax
 from threadpoolctl import threadpool_limits
 
 from langevin_bench.core.numerics import wrap
-from langevin_bench.targets.laplace import Mode, fit_mode
+from langevin_bench.core.progress import bar_of_part
+from langevin_bench.targets.descent import MANY_STARTS
+from langevin_bench.targets.laplace import Mode, fit_mode, most_log_mass
 from langevin_bench.targets.structure import Structure, structure
 from langevin_bench.targets.target import Target
 
@@ -120,29 +122,44 @@ def _search(form: Structure, rng: np.random.Generator) -> ModeSearch:
 
 
 def _heavy(every: list[Mode]) -> list[Mode]:
+    least = _least_log_mass(every)
+    return sorted((mode for mode in every if mode.log_mass >= least), key=lambda mode: -mode.log_mass)
+
+
+def _least_log_mass(known: list[Mode]) -> float:
     """The error of Laplace's approximation grows with the dimension, and so does the margin."""
-    ranked = sorted(every, key=lambda mode: -mode.log_mass)
-    return [m for m in ranked if m.log_mass >= ranked[0].log_mass - _NEGLIGIBLE - len(m.centre)]
+    return max((mode.log_mass - _NEGLIGIBLE - len(mode.centre) for mode in known), default=-math.inf)
 
 
 def _with_new(form: Structure, known: list[Mode], ends: np.ndarray) -> list[Mode]:
     """With a mode for each end of a descent that a barrier parts from the modes nearest to it."""
     known, ends = list(known), wrap(ends, form.period)
     depths = form.values(ends)
-    for index in np.argsort(depths):
-        end, depth = ends[index], depths[index]
-        if not math.isfinite(depth):
-            continue
-        gaps = wrap(np.reshape([mode.centre - end for mode in known], (-1, form.dim)), form.period)
-        distances = np.linalg.norm(gaps / np.reshape([mode.scales for mode in known], gaps.shape), axis=1)
-        if (distances < 1e-3).any() or (known and form.is_noise(end)):
-            continue
-        joined = next((i for i in np.argsort(distances)[:4] if not _has_barrier(form, end, gaps[i])), None)
-        if joined is None:
-            known.append(fit_mode(form, end))
-        elif depth < known[joined].value - _LEAST_BARRIER:
-            known[joined] = fit_mode(form, end)
+    with bar_of_part("Telling modes apart", len(ends), len(ends) >= MANY_STARTS) as advance:
+        for index in np.argsort(depths):
+            if math.isfinite(depths[index]):
+                _add(form, known, ends[index], depths[index])
+            advance(1)
     return known
+
+
+def _add(form: Structure, known: list[Mode], end: np.ndarray, depth: float) -> None:
+    gaps = wrap(np.reshape([mode.centre - end for mode in known], (-1, form.dim)), form.period)
+    distances = np.linalg.norm(gaps / np.reshape([mode.scales for mode in known], gaps.shape), axis=1)
+    if (distances < 1e-3).any() or (known and form.is_noise(end)):
+        return
+    joined = next((i for i in np.argsort(distances)[:4] if not _has_barrier(form, end, gaps[i])), None)
+    if joined is None:
+        known.append(_mode_at(form, known, end, depth))
+    elif depth < known[joined].value - _LEAST_BARRIER:
+        known[joined] = _mode_at(form, known, end, depth)
+
+
+def _mode_at(form: Structure, known: list[Mode], end: np.ndarray, depth: float) -> Mode:
+    """One that is too high to count at any width is not fitted. It borrows the first mode's shape."""
+    if most_log_mass(depth, form.dim) < _least_log_mass(known):
+        return Mode(end, depth, end, known[0].axes, -math.inf)
+    return fit_mode(form, end)
 
 
 def _has_barrier(form: Structure, start: np.ndarray, gap: np.ndarray) -> bool:
