@@ -140,3 +140,15 @@ def test_without_numpyro_the_extra_is_named(tmp_path, monkeypatch):
     write(tmp_path, "model", "smooth: {numpyro: m.model}")
     with pytest.raises(lb.InputError, match=r"langevin-bench\[numpyro\]"):
         lb.load_target("model", tmp_path)
+
+
+@pytest.mark.parametrize("given", ["data: d.csv", "data: d.json", "params: {n: [3000000, 4000000]}"])
+def test_a_power_of_large_whole_numbers_does_not_wrap_round(tmp_path, given):
+    (tmp_path / "target").mkdir()
+    (tmp_path / "d.csv").write_text("n\n3000000\n4000000\n")
+    (tmp_path / "d.json").write_text('{"n": [3000000, 4000000]}')
+    (tmp_path / "cubes.py").write_text("def u(b, n): return b**2 * (n**3).sum()")
+    (tmp_path / "target/cubes.yaml").write_text(
+        f"variables: {{b: {{}}}}\nsmooth: {{function: cubes.u}}\n{given}"
+    )
+    assert lb.load_target("cubes", tmp_path).potential(1) == pytest.approx(91e18)

@@ -21,6 +21,7 @@ from langevin_bench.targets.potentials import FormulaPotential, FunctionPotentia
 from langevin_bench.targets.variables import LARGEST_DIM, ROUNDING, Unconstrained, Variables, entry_names
 
 _KEYS = ("shape", "lower", "upper")
+_LARGEST_SPARSE_INDEX = 2**15
 
 
 class _Frozen(NamedTuple):
@@ -180,7 +181,14 @@ def arguments_of(function: Callable[..., Any], params: Mapping[str, Any], names:
             f"Cannot call {getattr(function, '__name__', 'the function')}: {error}. Its arguments are passed "
             f"by name, from the variables, the params and the data ({offered:.200})."
         ) from None
-    return _arrays(given)
+    return {name: _overflow_free(value) for name, value in _arrays(given).items()}
+
+
+def _overflow_free(value: Any) -> Any:
+    """NumPy's integers wrap round in silence, so those too large to be likely indices become floats."""
+    is_whole = isinstance(value, np.ndarray) and value.dtype.kind in "iu"
+    is_large = is_whole and np.abs(value).max(initial=0) > max(value.size, _LARGEST_SPARSE_INDEX)
+    return value.astype(float) if is_large else value
 
 
 def _ends(part: _Variable) -> tuple[_Bound | None, _Bound | None]:
