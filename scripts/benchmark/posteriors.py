@@ -34,7 +34,8 @@ def timed(*arguments: object) -> tuple[float, float]:
     """The wall and CPU seconds of a Python command."""
     with tempfile.TemporaryDirectory() as cache:
         environment = {**os.environ, "XDG_CACHE_HOME": cache}
-        for name in ("JAX_COMPILATION_CACHE_DIR", "LANGEVIN_BENCH_REFERENCES"):
+        # An installed package has its bytecode, as NumPyro does.
+        for name in ("JAX_COMPILATION_CACHE_DIR", "LANGEVIN_BENCH_REFERENCES", "PYTHONDONTWRITEBYTECODE"):
             environment.pop(name, None)
         before, began = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
         done = subprocess.run([sys.executable, *map(str, arguments)], env=environment, capture_output=True)

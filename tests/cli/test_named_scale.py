@@ -38,7 +38,7 @@ def assert_gamma(row):
 def test_run_saves_what_score_reads():
     assert not main(["run", *GAMMA, "algorithm=mala", "step_sizes=0.2", "start=2", "save_draws=true"])
     assert_gamma(table("run_coordinates").iloc[0])
-    assert table("run_traces").x.min() > 0
+    assert table("run_traces").x.min() > 0 < table("run_marginals").left.min()
     saved = xarray.load_dataset("results/run_draws.nc", group="posterior")
     assert float(saved.s.mean()) == pytest.approx(table("run_coordinates")["mean"].item())
     assert not main(["score", "results/run_draws.nc", *GAMMA])
@@ -52,6 +52,7 @@ def test_score_sees_a_forgotten_jacobian_and_measures_it_in_named_units(shape, v
     assert not main(["score", "s.csv", *GAMMA])
     summary = table("score").iloc[0]
     assert summary.verdict == verdict
+    assert table("score_diagnosis").finding.str.contains("mean of s is off by -0.[56]").any() == (shape == 2)
     assert summary.w1 == pytest.approx((3 - shape) / 2, abs=4 * summary.w1_floor)
 
 
@@ -92,3 +93,18 @@ def test_a_study_of_densities_is_in_named_units():
     np.testing.assert_allclose(bins.true_density * (bins.right - bins.left), expected, atol=1e-6)
     assert set(bins.target_label) == {"rate"}
     assert tables["densities_traces"].x.min() > 0
+
+
+@pytest.mark.parametrize("reference", ["", "reference: {mean: [0, 1.5, 0], sd: [1, 0.866, 1]}"])
+@pytest.mark.parametrize(("shape", "verdict"), [(3, "ok"), (2, "biased")])
+def test_score_takes_some_of_the_variables_and_says_so(reference, shape, verdict):
+    model = "variables: {a: {}, s: {lower: 0}, b: {}}\nsmooth: 2 * s - 2 * log(s) + (a**2 + b**2) / 2\n"
+    Path("conf/target/rate.yaml").write_text(model + reference)
+    rng = np.random.default_rng(0)
+    pd.DataFrame({"b": rng.normal(size=4000), "s": rng.gamma(shape, 0.5, 4000)}).to_csv("s.csv", index=False)
+    assert not main(["score", "s.csv", *GAMMA])
+    assert table("score")[["scored_only", "verdict"]].to_numpy().tolist() == [["s b", verdict]]
+    assert table("score_coordinates").reference_mean.tolist() == pytest.approx([1.5, 0], abs=0.02)
+    assert (
+        "covers only s, b, as s.csv has no draws of the variable 'a'" in table("score_diagnosis").finding[0]
+    )

@@ -108,12 +108,23 @@ def test_run_and_score_a_dirichlet_posterior(folder):
     assert list(table.index) == [*expected, "one"]
     for name, mean in expected.items():
         assert abs(table["mean"][name] - mean) < 4 * table.mean_stderr[name] < 0.03
+    assert table.sd["one"] == 0
+    assert table.loc["one", ["ess", "rhat", "sd_ratio"]].isna().all()
     np.savez("draws.npz", p=np.random.default_rng(0).dirichlet([4, 8, 11], (4, 1000)).astype(np.float32))
     for file in ("results/run_draws.nc", "draws.npz"):
         assert not main(["score", file, *arguments])
         assert from_csv(Path("results/score.csv").read_bytes()).verdict.item() == "ok"
     found = lb.measure({"mean_of": "odds"}, "shares", "mala", {"h": 0.05}, config_dir="conf", cache=False)
     assert found.low.item() - 0.01 < 4 / 7 < found.high.item() + 0.01
+
+
+@pytest.mark.parametrize(("counts", "verdict"), [([4, 8, 11], "ok"), ([4, 7, 11], "biased")])
+def test_score_takes_a_deterministic_site_in_place_of_its_variable(folder, counts, verdict):
+    p = np.random.default_rng(0).dirichlet(counts, (4, 1000))
+    np.savez("draws.npz", odds=p[..., 0] / p[..., 1], one=p.sum(axis=-1).astype(np.float32))
+    assert not main(["score", "draws.npz", "target=shares", "--config-dir", "conf"])
+    summary = from_csv(Path("results/score.csv").read_bytes())
+    assert (summary.scored_only.item(), summary.verdict.item()) == ("odds", verdict)
 
 
 def test_keys_follow_the_model_and_its_data(folder):

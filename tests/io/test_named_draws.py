@@ -70,13 +70,13 @@ def test_arrays_by_name_and_a_list_of_chains(tmp_path, target, draws):
 
 def test_netcdf_with_labelled_and_shuffled_axes(tmp_path, target, draws):
     axes = {"sigma": (), "b": ("k",), "w": ("town", "year")}
-    labels = {"town": ["Ulm", "Aix"], "year": [2001, 2002, 2003], "k": range(1, 12)}
+    labels = {"town": ["Ulm", "Aix"], "year": [2003, 2001, 2002], "k": range(1, 12)}
     posterior = xarray.Dataset(
         {name: (("chain", "draw", *axes[name]), x) for name, x in draws.items()}, labels
     )
     posterior.isel(k=slice(None, None, -1)).to_netcdf(path := tmp_path / "a.nc", group="posterior")
     assert_read([path], target, draws)
-    assert "w[Ulm,2001] to w[Aix,2003]" in read_draws([path], target)[1][0]
+    assert "w[Ulm,2003] to w[Aix,2002]" in read_draws([path], target)[1][0]
 
 
 @pytest.mark.parametrize(

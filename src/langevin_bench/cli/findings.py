@@ -193,7 +193,8 @@ def _coefficient_cells(row: Any) -> tuple[Any, ...]:
     ratio = abs(row.mean) / row.sd if 0 < row.sd < math.inf else 0
     digits = min(max(math.ceil(math.log10(1 + ratio)) + 2, 4), _DIGITS)
     mean, lower, upper = (f"{value:.{digits}g}" for value in (row.mean, row.lower, row.upper))
-    return row.coordinate, mean, row.sd, lower, upper, f"{row.ess:.0f}", f"{row.rhat:.3f}"
+    mixing = ("-", "-") if math.isnan(row.ess) else (f"{row.ess:.0f}", f"{row.rhat:.3f}")
+    return row.coordinate, mean, row.sd, lower, upper, *mixing
 
 
 def _wrapped(text: str, bullet: str) -> str:

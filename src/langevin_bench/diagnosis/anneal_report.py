@@ -33,10 +33,10 @@ from langevin_bench.core.estimate import Estimate
 from langevin_bench.diagnosis.comparison import ReferenceComparison
 from langevin_bench.diagnosis.marginals import (
     beside_reference,
+    bin_edges,
     describe_points,
     influence,
-    reported_names,
-    reported_values,
+    without_noise,
 )
 from langevin_bench.io.draws import table_model
 from langevin_bench.metrics.circle import best_turn, unrolled
@@ -103,7 +103,7 @@ def report(
         "flags": pd.DataFrame(flags, columns=["flag", "first_level", "last_level", "message"]),
     }
     model = table_model(target)
-    points = reported_values(target, result.samples)
+    points = target.to_reported(result.samples)
     on_file_scale = model.to_file_scale(points) if model else points
     if result.ess:
         worth = min(result.ancestor_ess / result.ess, 1)
@@ -119,7 +119,8 @@ def report(
     if save_samples:
         particles, dim = on_file_scale.shape
         long = {"particle": np.arange(particles).repeat(dim), "log_weight": result.log_weights.repeat(dim)}
-        long |= {"coordinate": np.tile(reported_names(target), particles), "value": on_file_scale.ravel()}
+        long["coordinate"] = np.tile(target.reported_coordinates, particles)
+        long["value"] = on_file_scale.ravel()
         tables["samples"] = pd.DataFrame(long)
     tables = {name: lead_with(table, **names) for name, table in tables.items() if len(table)}
     headline = f"{names['label']}: {_HEADLINES[summary['verdict']]}."
@@ -170,11 +171,12 @@ def _coordinates(
     if target.is_transformed:  # A particle that ran away has no weight, and may overflow on the named scale.
         points, weights = points[weights > 0], weights[weights > 0]
     table = describe_points(points, weights, target.period)
-    table.insert(0, "coordinate", reported_names(target))
+    table.insert(0, "coordinate", target.reported_coordinates)
     table.insert(
         2, "mean_stderr", np.sqrt(weights**2 @ influence(points, table, target.period, "mean") ** 2 / worth)
     )
-    return table if truth is None else beside_reference(table, truth, target.period)
+    table = table if truth is None else beside_reference(table, truth, target.period)
+    return without_noise(table, len(target.coordinates))
 
 
 def _histograms(
@@ -182,10 +184,7 @@ def _histograms(
     limits: tuple[float, float] = (-math.inf, math.inf),
 ) -> pd.DataFrame:
     """The densities of several weighted samples, on bins that hold nearly all of each."""
-    ends = [np.quantile(x, (0.002, 0.998), weights=w, method="inverted_cdf") for x, w in samples.values()]
-    low, high = np.min(ends), np.max(ends)
-    margin = 0.03 * (high - low) + 1e-6 * (1 + abs(high))
-    edges = np.linspace(max(low - margin, limits[0]), min(high + margin, limits[1]), _BINS + 1)
+    edges = bin_edges(list(samples.values()), _BINS, limits)
     table = pd.DataFrame({"left": edges[:-1], "right": edges[1:]})
     for name, (x, w) in samples.items():
         table[name] = np.histogram(x, edges, weights=w)[0] / (len(x) if w is None else 1) / np.diff(edges)

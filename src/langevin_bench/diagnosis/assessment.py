@@ -5,7 +5,7 @@ The files of `score` start with its own name in place of `run`. A table with no 
 - `run.csv`: a row for each target, algorithm and step size, with the settings used, the shares of diverged
   and stuck chains, the worst `ess`, `tail_ess` and `rhat`, `w1` and `w2` with their floors, the least
   `p_value` and the `verdict`. `oracle_calls` is summed over the chains, and `pilot_oracle_calls` counts the
-  tuning.
+  tuning. For a file that lacks a variable, `scored_only` lists those that were scored.
 - `run_diagnosis.csv`: the lines printed under the verdict. `run_skipped.csv`: pairs that cannot go together.
 - `run_coordinates.csv`: each coordinate's mean, sd, 95% interval, ESS and R-hat, beside the reference's. For
   a model of data these and the distances are standardised, and `run_coefficients.csv` is in the table's
@@ -41,13 +41,14 @@ import pandas as pd
 from langevin_bench import metrics
 from langevin_bench.core.progress import progress_bar
 from langevin_bench.diagnosis.comparison import ReferenceComparison
-from langevin_bench.diagnosis.marginals import describe_coordinates, reported_names, reported_values
+from langevin_bench.diagnosis.marginals import bin_edges, describe_coordinates, without_noise
 from langevin_bench.diagnosis.verdict import Diagnosis, Offer, diagnose
 from langevin_bench.io.draws import Draws, table_model
 from langevin_bench.metrics.circle import best_turn, embedded, unrolled
 from langevin_bench.pipeline.cell import Tables, lead_with
 from langevin_bench.references import Reference
 from langevin_bench.targets import Target
+from langevin_bench.targets.marginal import MarginalTarget
 
 _BINS = 40
 _TRACED_CHAINS, _TRACED_DRAWS = 4, 250
@@ -91,7 +92,7 @@ def assess(
     the named one. Deterministic sites have rows there, but no part in the verdict.
     """
     target, truth = comparison.target, comparison.reported
-    shown, shown_truth = replace(draws, values=reported_values(target, draws.values)), truth
+    shown, shown_truth = replace(draws, values=target.to_reported(draws.values)), truth
     with progress_bar(f"Diagnosing {label}", 3, shown=True) as advance:
         marginals = _marginals(target, shown, truth)
         coordinates = marginals.head(len(target.coordinates))
@@ -122,6 +123,8 @@ def assess(
     }
     if target.variables is not None:
         summary["scale"] = "named"
+    if isinstance(target, MarginalTarget):
+        summary["scored_only"] = " ".join(name for name, _ in target.variables.layout)
     if "distances" in tables:
         for row in tables["distances"].query("metric in ['w1', 'w2']").itertuples():
             summary |= {row.metric: row.mean, f"{row.metric}_floor": row.floor}
@@ -153,9 +156,9 @@ def _weights(draws: Draws) -> np.ndarray:
 
 def _marginals(target: Target, draws: Draws, truth: Reference | None) -> pd.DataFrame:
     table = describe_coordinates(draws.survivors, _weights(draws), target.period, truth)
-    table.insert(0, "coordinate", reported_names(target))
+    table.insert(0, "coordinate", target.reported_coordinates)
     table.insert(table.columns.tolist().index("tail_ess") + 1, "diverged_share", draws.diverged.mean())
-    return table
+    return without_noise(table, len(target.coordinates))
 
 
 def _failures(draws: Draws) -> pd.DataFrame:
@@ -194,12 +197,9 @@ def _histogram(
 ) -> pd.DataFrame:
     """The mass of diverged chains is missing from it, as it is from the draws."""
     samples = [(x, w) for x, w in ((own, weights), (theirs, None)) if x.size]
-    ends = [np.quantile(x, [0.001, 0.999], weights=w, method="inverted_cdf") for x, w in samples]
-    if not ends:
+    if not samples:
         return pd.DataFrame()
-    low, high = np.min(ends), np.max(ends)
-    margin = max(0.02 * (high - low), 1e-7 * abs(low)) if high > low else max(0.5, 0.01 * abs(low))
-    edges = np.linspace(max(low - margin, limits[0]), min(high + margin, limits[1]), _BINS + 1)
+    edges = bin_edges(samples, _BINS, limits)
     mass = np.histogram(own, edges, weights=weights)[0]
     table = pd.DataFrame({"left": edges[:-1], "right": edges[1:], "density": mass / np.diff(edges)})
     if theirs.size:

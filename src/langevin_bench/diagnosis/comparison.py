@@ -29,11 +29,14 @@ from langevin_bench.pipeline.shared_references import shared_reference
 from langevin_bench.quantities.reference_scorer import ReferenceScorer
 from langevin_bench.references import Reference, has_exact_draws
 from langevin_bench.references.absolute_model import find_absolute_model
-from langevin_bench.references.named import on_named_scale
+from langevin_bench.references.named import on_named_scale, selected
 from langevin_bench.references.record import ReferenceMoments
 from langevin_bench.references.supplied_moments import MomentReference
 from langevin_bench.targets import Target
+from langevin_bench.targets.marginal import MarginalTarget
 from langevin_bench.targets.structure import structure
+
+_LACKING = "Only the diagnostics that need no reference are reported."
 
 
 @dataclass(frozen=True)
@@ -50,25 +53,35 @@ class ReferenceComparison:
 
         With `wanted` None, none is made where the search for hidden modes alone would take minutes.
         """
-        lacking = "Only the diagnostics that need no reference are reported."
         if wanted is False:
-            return cls(target, None, f"No reference was made (reference=false). {lacking}")
+            return cls(target, None, f"No reference was made (reference=false). {_LACKING}")
         try:
             with progress_bar(f"Reference for {target.label}", 1, shown=True):
                 if target.reference is None and (assumption := _assumption(target, wanted)):
-                    return cls(target, None, f"There is no certified reference. {assumption} {lacking}")
+                    return cls(target, None, f"There is no certified reference. {assumption} {_LACKING}")
                 found = shared_reference(target, reference_size(target, unbiased))
         except WouldRead:
-            cause = "as each row of the data could hide a mode, and the search for those can take minutes"
-            return cls(target, None, f"No reference was made, {cause}. Add reference=true for one. {lacking}")
+            cause = "as hundreds of terms of U could each hide a mode, and a search for them can take minutes"
+            remedy = "Add reference=true for one."
+            return cls(target, None, f"No reference was made, {cause}. {remedy} {_LACKING}")
         except InputError as error:
             if target.has_supplied_reference:
                 raise
-            return cls(target, None, f"There is no certified reference. {error} {lacking}")
+            return cls(target, None, f"There is no certified reference. {error} {_LACKING}")
         if not found.certified:
             reasons = " ".join(found.certificate.failures)
-            return cls(target, None, f"There is no certified reference. {reasons} {lacking}")
+            return cls(target, None, f"There is no certified reference. {reasons} {_LACKING}")
         return cls(target, found, f"The reference is {found.certificate}.")
+
+    def narrowed_to(self, marginal: Target) -> "ReferenceComparison":
+        """For draws of only some of the target's variables and deterministic sites, or of the target."""
+        if not isinstance(marginal, MarginalTarget):
+            return self
+        truth = self.reported and selected(self.reported, marginal.columns)
+        if truth is not None and not truth.has_draws and np.isnan(truth.mean).any():
+            cause = "The supplied moments leave out the deterministic sites. Supply draws to score those."
+            return ReferenceComparison(marginal, None, f"{cause} {_LACKING}")
+        return ReferenceComparison(marginal, truth, self.statement)
 
     @property
     def has_draws(self) -> bool:
@@ -87,7 +100,7 @@ class ReferenceComparison:
 
     @cached_property
     def reported(self) -> Reference | None:
-        """The reference on the named scale, with a column for each of `reported_names`."""
+        """The reference on the named scale, with a column for each of the `reported_coordinates`."""
         return self.truth and on_named_scale(self.truth, self.target, derived=True)
 
     def test(self, chains: np.ndarray, weights: np.ndarray) -> FitTests | None:

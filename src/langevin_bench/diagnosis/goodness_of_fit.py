@@ -11,9 +11,10 @@ than an exponential one, or a small far mode. The draws are autocorrelated in a 
 in none. No test fails once the outer 4% at each end is left out.
 """
 
+import functools
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -57,8 +58,7 @@ class GoodnessOfFit:
         self.projections = Projections.fitted(target, fitting)
         self._values = self.projections.values(self._held_out)
         self._ranked = RankedReference.of(self._values, worth * len(self._held_out))
-        self._u = int(np.argmax(self.projections.kinds == "U"))
-        self._log_z = self._sampled_log_z()
+        self._u = sum(self.projections.axes.shape)  # The row of U, after the coordinates and the axes.
 
     @classmethod
     def of(cls, target: Target, truth: Reference) -> "GoodnessOfFit":
@@ -73,7 +73,8 @@ class GoodnessOfFit:
         gaps = self._ranked.compare(by_chain, weights)
         count = gaps.p_value.size + 1
         adjusted = np.minimum(count * gaps.p_value, 1)
-        strays = min(count * self._strays_p_value(values, weights.ravel()), 1)
+        has_potential = self.projections.has_potential
+        strays = min(count * self._strays_p_value(values, weights.ravel()), 1) if has_potential else 1
         differences = list(self._differences(gaps, adjusted, values, weights.ravel()))
         if strays < LEVEL and not differences:
             highest = values[self._u, weights.ravel() > 0].max()
@@ -88,7 +89,8 @@ class GoodnessOfFit:
             and self._may_linger(gaps, adjusted)
             and count * self._ranked.compare(by_chain, weights, bulk=True).p_value.min() >= LEVEL
         )
-        return FitTests(p_value, self._table(gaps, adjusted), differences, tuple(linear.tolist()), slow_tails)
+        fit = FitTests(p_value, self._table(gaps, adjusted), differences, tuple(linear.tolist()), slow_tails)
+        return fit if has_potential else replace(fit, scope="in the file's variables, or along their axes")
 
     def _may_linger(self, gaps: ScoreGaps, adjusted: np.ndarray) -> bool:
         """In a tail heavier than an exponential one, a local chain's rare long visits hold most of the mass.
@@ -121,11 +123,11 @@ class GoodnessOfFit:
         clearest = [rows[clarity[rows].argmax()] for rows in failing if len(rows)]
         for row in [row for row in clearest if kinds[row] != "slope"] or clearest:
             name, worst = self.projections.names[row], adjusted[row].argmin()
-            mean, sd = _winsorised_moments(values[row], weights)
-            expected_mean, expected_sd = _winsorised_moments(self._values[row], None)
+            mean, sd = _winsorised_moments(self.projections.as_named(values, row), weights)
+            expected_mean, expected_sd = _winsorised_moments(
+                self.projections.as_named(self._values, row), None
+            )
             if adjusted[row, [LOCATION, SPREAD]].min() < LEVEL and math.isfinite(sd) and expected_sd:
-                if kinds[row] == "coordinate":  # These moments are on the sampling scale.
-                    name = self.projections.target.sampled_coordinates[row]
                 shift, stretch = (mean - expected_mean) / expected_sd, sd / expected_sd - 1
                 if abs(shift) > abs(stretch):
                     yield f"the mean of {name} is off by {shift:+.2g} sd"
@@ -156,8 +158,9 @@ class GoodnessOfFit:
         terms = (self._log_cauchy(values) + potentials + np.log(weights))[inside]
         return float(np.exp(-logsumexp(terms) - self._log_z))
 
+    @functools.cached_property
     @np.errstate(all="ignore")
-    def _sampled_log_z(self) -> float:
+    def _log_z(self) -> float:
         """By importance sampling from q. On a circle, only the turn around the centre counts."""
         projections, target = self.projections, self.projections.target
         normals = np.random.default_rng([*b"cauchy"]).standard_normal((target.dim + 1, _IMPORTANCE_DRAWS))

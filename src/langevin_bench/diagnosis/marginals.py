@@ -4,7 +4,7 @@ With a `period`, means and sds are circular, and an interval is an arc around th
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -17,20 +17,11 @@ from langevin_bench.references.named import on_named_scale
 from langevin_bench.references.supplied_moments import MomentReference
 from langevin_bench.sampling import Run
 from langevin_bench.targets import Target
-from langevin_bench.targets.variables import entry_names
 
 _INTERVAL = (0.025, 0.975)
-
-
-def reported_names(target: Target) -> tuple[str, ...]:
-    """The rows of a table of marginals: the coordinates, and then the tabulated deterministic sites."""
-    return target.coordinates + entry_names(target.variables.tabulated if target.variables else ())
-
-
-def reported_values(target: Target, points: np.ndarray) -> np.ndarray:
-    """Their values at points on the sampling scale, (..., dim)."""
-    named = target.to_named_scale(points)
-    return target.variables.with_derived(named) if target.variables else named
+_BINNED = (0.001, 0.999)
+_ROUNDING = 1e-13
+_NEED_SPREAD = "ess|rhat|mean_error|sd_ratio"
 
 
 def describe_points(points: np.ndarray, masses: np.ndarray | None, period: float | None) -> pd.DataFrame:
@@ -44,6 +35,29 @@ def describe_points(points: np.ndarray, masses: np.ndarray | None, period: float
     around = unrolled(points, mean, period)
     lower, upper = np.quantile(around, _INTERVAL, axis=0, weights=uneven, method="inverted_cdf")
     return pd.DataFrame({"mean": mean, "sd": sd, "lower": lower, "upper": upper})
+
+
+def bin_edges(
+    samples: Sequence[tuple[np.ndarray, np.ndarray | None]], bins: int, limits: tuple[float, float]
+) -> np.ndarray:
+    """Bins that hold nearly all of each weighted sample. None passes the outermost draw, or so a bound."""
+    ends = [np.quantile(x, _BINNED, weights=w, method="inverted_cdf") for x, w in samples]
+    low, high = np.min(ends), np.max(ends)
+    if high - low <= _ROUNDING * abs(low):
+        margin = max(0.5, 0.01 * abs(low))
+    else:
+        margin = 0.02 * (high - low)
+        least, most = min(np.nanmin(x) for x, _ in samples), max(np.nanmax(x) for x, _ in samples)
+        limits = max(limits[0], least), min(limits[1], most)
+    return np.linspace(max(low - margin, limits[0]), min(high + margin, limits[1]), bins + 1)
+
+
+def without_noise(table: pd.DataFrame, first: int) -> pd.DataFrame:
+    """From row `first` on, an entry that varies by rounding alone has an sd of 0 and no diagnostics."""
+    is_constant = (table.index >= first) & (table.sd <= _ROUNDING * table["mean"].abs())
+    table.loc[is_constant, ["sd", "mean_stderr"]] = 0.0
+    table.loc[is_constant, table.filter(regex=_NEED_SPREAD).columns] = np.nan
+    return table
 
 
 @np.errstate(all="ignore")

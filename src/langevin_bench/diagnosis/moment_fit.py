@@ -9,6 +9,7 @@ from langevin_bench.references.exchange import stray_test
 from langevin_bench.references.record import REFUSAL_LEVEL
 from langevin_bench.references.supplied_moments import MomentReference, moment_gaps
 from langevin_bench.targets import Target
+from langevin_bench.targets.marginal import MarginalTarget
 from langevin_bench.targets.structure import structure
 
 
@@ -28,7 +29,7 @@ def moment_tests(target: Target, truth: MomentReference, chains: np.ndarray, wei
     p_value = float(gaps.p_value.min())
     differences = [gaps.in_words(target.coordinates)] * (p_value < LEVEL)
     # A few draws far out look like a long tail to the moments, but not to U.
-    if not differences and not np.ptp(weights):
+    if not differences and not np.ptp(weights) and not isinstance(target, MarginalTarget):
         form, points = structure(target), chains.reshape(-1, target.dim)
         chance, words = stray_test(form, points, form.values_in_bulk(points))
         if chance < REFUSAL_LEVEL:

@@ -6,6 +6,9 @@ estimated in high dimension, where U and its slopes along the stiffest direction
 The slopes are along the 4 leading axes of the gradient. Up to a quarter of the reference's draws choose the
 axes, and the rest serve the tests. Principal axes need twice as many draws as dimensions, so they stop at
 1,024 dimensions, or at 192 with a reference of 1,536 draws.
+
+Draws of only some variables have no U and no slopes. Their entries may be tied, as those of a simplex are, so
+an axis with under a thousandth of a coordinate's sd is left out: the file's rounding is all that it shows.
 """
 
 import functools
@@ -16,11 +19,13 @@ import numpy as np
 
 from langevin_bench.metrics.circle import circular_moments, unrolled
 from langevin_bench.targets import Target
+from langevin_bench.targets.marginal import MarginalTarget
 from langevin_bench.targets.structure import structure
 
 _STIFF_DIRECTIONS = 4
 _POWER_ITERATIONS = 6
 _NAMED_TERMS = 3
+_TIED_WIDTH = 1e-3
 
 
 @dataclass(frozen=True)
@@ -45,17 +50,24 @@ class Projections:
         centre = np.median(points, axis=0) if period is None else circular_moments(points, None, period)[0]
         offsets = unrolled(points, centre, period) - centre
         scale = np.quantile(np.abs(offsets), math.erf(0.5**0.5), axis=0)
+        scale = np.where(scale > 0, scale, 1)  # A deterministic site can be flat where the mass is.
         axes, widths = np.empty((dim, 0)), np.empty(0)
         if 1 < dim <= count / 2:
             _, lengths, rows = np.linalg.svd(_winsorised(offsets / scale), full_matrices=False)
             axes, widths = rows.T, lengths / math.sqrt(count)
         stiff = np.empty((dim, 0))
-        if dim > 1:
+        if isinstance(target, MarginalTarget):
+            axes, widths = axes[:, widths > _TIED_WIDTH], widths[widths > _TIED_WIDTH]
+        elif dim > 1:
             gradients = _winsorised(np.nan_to_num(_evaluate(target, points)[1] * scale, posinf=0, neginf=0))
             stiff = np.random.default_rng(0).standard_normal((dim, min(_STIFF_DIRECTIONS, dim)))
             for _ in range(_POWER_ITERATIONS):
                 stiff = np.linalg.qr(gradients.T @ (gradients @ stiff)).Q
         return cls(target, centre, scale, axes, widths, stiff)
+
+    @property
+    def has_potential(self) -> bool:
+        return not isinstance(self.target, MarginalTarget)
 
     @functools.cached_property
     def kinds(self) -> np.ndarray:
@@ -63,7 +75,7 @@ class Projections:
         counts = {
             "coordinate": self.target.dim,
             "axis": len(self.widths),
-            "U": 1,
+            "U": int(self.has_potential),
             "slope": self.stiff.shape[1],
         }
         return np.repeat(list(counts), list(counts.values()))
@@ -73,11 +85,24 @@ class Projections:
         axes = [f"principal axis {i + 1} ({self._terms(axis)})" for i, axis in enumerate(self.axes.T)]
         slopes = [f"U's slope along stiff direction {i + 1}" for i in range(self.stiff.shape[1])]
         own = list(self.target.sampled_coordinates)
-        # A test of ranks is the same on any increasing function of a coordinate.
-        for place, source in enumerate(self.target.variables.sources if self.target.variables else ()):
-            if source is not None:
-                own[source] = self.target.coordinates[place]
-        return [*own, *axes, "U", *slopes]
+        for row, place in self._named_places.items():
+            own[row] = self.target.coordinates[place]
+        return [*own, *axes, *["U"] * self.has_potential, *slopes]
+
+    @functools.cached_property
+    def _named_places(self) -> dict[int, int]:
+        """A test of ranks is the same on any increasing function of a row, such as a named coordinate."""
+        sources = (
+            self.target.variables.sources if self.target.variables and self.target.is_transformed else ()
+        )
+        return {row: place for place, row in enumerate(sources) if row is not None}
+
+    def as_named(self, values: np.ndarray, row: int) -> np.ndarray:
+        """One row of `values` as the function that `names` calls it, up to a shift and a factor."""
+        if row not in self._named_places:
+            return values[row]
+        points = self.centre + self.scale * values[: self.target.dim].T
+        return self.target.to_named_scale(points)[:, self._named_places[row]]
 
     @np.errstate(over="ignore", invalid="ignore")
     def values(self, points: np.ndarray) -> np.ndarray:
@@ -86,8 +111,9 @@ class Projections:
         values = np.empty((len(self.kinds), len(points)))
         values[:dim] = ((unrolled(points, self.centre, self.target.period) - self.centre) / self.scale).T
         np.matmul((self.axes / self.widths).T, values[:dim], out=values[dim : dim + axes])
-        potentials, slopes = _evaluate(self.target, points, self.scale[:, None] * self.stiff)
-        values[dim + axes], values[dim + axes + 1 :] = potentials, slopes.T
+        if self.has_potential:
+            potentials, slopes = _evaluate(self.target, points, self.scale[:, None] * self.stiff)
+            values[dim + axes], values[dim + axes + 1 :] = potentials, slopes.T
         return values
 
     def whitened(self, values: np.ndarray) -> np.ndarray:

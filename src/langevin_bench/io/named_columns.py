@@ -15,13 +15,26 @@ Entries = dict[tuple[str, ...], str]
 _INDEX_FORMS = (r"\s*\[(.+)\]", r"\.(\d+(?:\.+\d+)*)\.?", r"_*(\d+(?:_\d+)*)")
 
 
+class MissingVariableError(InputError):
+    """A file lacks a whole variable. It has those in `held`, among them deterministic sites."""
+
+    def __init__(self, cause: str, held: Sequence[str]) -> None:
+        super().__init__(
+            f"{cause} Draws are matched by name; for other names, list the columns in the target's order "
+            "with columns=[a,b]."
+        )
+        self.cause, self.held = cause, held
+
+
 def match_variables(names: Sequence[str], variables: Variables, source: str) -> tuple[list[str], list[str]]:
     """The column of each coordinate, and notes. Indices may count from 0 or from 1, or be labels."""
     own, wanted = dict(variables.layout), set(variables.coordinates)
+    known = dict(variables.layout + variables.derived)
+    others = [column for column in names if column not in known]
     columns: list[str] = []
     notes: list[str] = []
     for name, shape in own.items():
-        entries = _entries(name, [column for column in names if column not in own])
+        entries = _entries(name, others)
         if name in names and math.prod(shape) == 1:
             columns.append(name)
         elif entries and shape:
@@ -33,10 +46,10 @@ def match_variables(names: Sequence[str], variables: Variables, source: str) -> 
                 columns += [column] if column and entry in wanted else []
         else:
             stems = list(dict.fromkeys(re.split(r"\[|\.\d", column)[0] for column in names))
-            hint = suggestion(name, {*stems} - own.keys(), f"It has {', '.join(stems):.200}.")
-            raise InputError(
-                f"{source} has no draws of the variable '{name}', of shape {shape}. {hint} Draws are matched "
-                "by name; for other names, list the columns in the target's order with columns=[a,b]."
+            hint = suggestion(name, {*stems} - known.keys(), f"It has {', '.join(stems):.200}.")
+            raise MissingVariableError(
+                f"{source} has no draws of the variable '{name}', of shape {shape}. {hint}",
+                [held for held in known if held in names or _entries(held, others)],
             )
     return columns, notes
 
@@ -57,21 +70,14 @@ def _in_order(
     if len(shape) == 1:  # A label may hold a comma.
         entries = {(",".join(index),): column for index, column in entries.items()}
     axes = [list(dict.fromkeys(labels)) for labels in zip(*entries, strict=False)]
-    numbered = [all(label.isdecimal() for label in labels) for labels in axes]
-    axes = [
-        sorted(labels, key=int) if is_numbered else labels
-        for labels, is_numbered in zip(axes, numbered, strict=True)
-    ]
     if set(map(len, entries)) == {len(shape)}:
         for first in (0, 1):
             counted = [[str(first + place) for place in range(size)] for size in shape]
-            if all(
-                labels[-1] == full[-1] and {*labels} <= {*full}
-                for labels, full in zip(axes, counted, strict=True)
-            ):
+            pairs = zip(axes, counted, strict=True)
+            if all(full[-1] in labels and {*labels} <= {*full} for labels, full in pairs):
                 return _looked_up(entries, counted), []
         if tuple(map(len, axes)) == shape:
-            found = _looked_up(entries, axes)
+            found = _looked_up(entries, list(map(_sorted_if_indices, axes)))
             return found, [
                 f"In {source}, {found[0]} to {found[-1]} were taken as {name}'s entries, in order."
             ]
@@ -79,6 +85,12 @@ def _in_order(
     raise InputError(
         f"{source} has {len(entries)} entries of '{name}' ({head} to {tail}), but its shape is {shape}."
     )
+
+
+def _sorted_if_indices(labels: list[str]) -> list[str]:
+    """Other numbers, such as years or the codes of towns, are labels and keep their order."""
+    counts = ([str(first + place) for place in range(len(labels))] for first in (0, 1))
+    return next((count for count in counts if {*count} == {*labels}), labels)
 
 
 def _looked_up(entries: Entries, axes: list[list[str]]) -> list[str | None]:

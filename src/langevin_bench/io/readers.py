@@ -7,6 +7,7 @@ names of their columns.
 
 - A target's named variables are matched by their exact names, and other columns are ignored. An entry is
   written as `b[1,2]`, `b.1.2` or `b_1_2`, from 0 or from 1; labels, as in `b[Ulm]`, are taken in their order.
+- `score` takes a file that lacks a whole variable, and scores the variables and deterministic sites it has.
 - Other targets' columns are matched to coordinates by name, in any case or punctuation. For a model of
   data, other columns are left out with a note.
 - Exactly `dim` columns with other names are taken in the first file's order. The entries of a variable go by
@@ -26,6 +27,7 @@ import zipfile
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -39,9 +41,11 @@ from langevin_bench.io.draw_table import chains_of, require_equal_lengths
 from langevin_bench.io.draw_weights import as_log_weights, is_weight, normalised_weights, weight_column
 from langevin_bench.io.draws import LEAST_DRAWS, Draws
 from langevin_bench.io.model_data import is_json
+from langevin_bench.io.named_columns import MissingVariableError
 from langevin_bench.io.repeats import require_no_repeats
 from langevin_bench.io.table_numbers import is_number
 from langevin_bench.targets import Target
+from langevin_bench.targets.marginal import MarginalTarget
 
 Columns = Sequence[str] | None
 
@@ -56,6 +60,15 @@ class _File:
     match: Match | None = None
     log_weights: np.ndarray | None = None
     saved: Draws | None = None
+
+
+class Reading(NamedTuple):
+    """`draws` are of `target`, which may be a marginal. They are `ours` if `run` saved them."""
+
+    target: Target
+    draws: Draws
+    notes: list[str]
+    ours: bool
 
 
 def read_draws(
@@ -91,6 +104,19 @@ def read_draws(
     if len(values) == 1:
         notes.append("The draws were read as one chain, in the order of sampling.")
     return draws, list(dict.fromkeys(notes)), False
+
+
+def read_held_draws(paths: Sequence[Path], target: Target, columns: Columns = None) -> Reading:
+    """As `read_draws`, but files that lack a variable give the draws of the variables and sites they have."""
+    try:
+        return Reading(target, *read_draws(paths, target, columns))
+    except MissingVariableError as missing:
+        if not (marginal := MarginalTarget(target, missing.held)).dim:
+            raise
+        draws, notes, ours = read_draws(paths, marginal)
+        scored = ", ".join(name for name, _ in marginal.variables.layout)
+        note = f"The verdict covers only {scored:.200}, as {missing.cause}"
+        return Reading(marginal, draws, [note, *notes], ours)
 
 
 def _reader(path: Path) -> Callable[[Path, Target, Columns], _File]:

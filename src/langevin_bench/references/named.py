@@ -1,7 +1,7 @@
 """A reference on the named scale of a target's variables. The package's own are on the sampling scale."""
 
 import functools
-from dataclasses import fields, replace
+from dataclasses import astuple, fields, replace
 from typing import Any
 
 import numpy as np
@@ -18,14 +18,13 @@ def on_named_scale(found: Reference, target: Target, derived: bool = False) -> R
 
     A coordinate with no bound keeps its moments, which may be exact. The others' come from the draws.
     """
-    if (variables := target.variables) is None or not (variables.transforms or derived):
+    names = target.reported_coordinates if derived else target.coordinates
+    if names == target.sampled_coordinates:
         return found
     if isinstance(found, MomentReference):
-        point = variables.to_named(np.zeros((1, target.dim)))
-        return found.named((variables.with_derived(point) if derived else point).shape[1])
+        return found.named(len(names))
     sampled, old = found.unchecked_draws, found.unchecked_moments
-    draws = variables.to_named(sampled)
-    draws = variables.with_derived(draws) if derived else draws
+    draws = target.to_reported(sampled) if derived else target.to_named_scale(sampled)
     # The errors of Markov chains show what their draws are worth.
     worth = len(draws) if found.exact else min(np.min(sampled.var(axis=0) / old.mean_stderr**2), len(draws))
     moments = ReferenceMoments.of_draws(draws, worth, worth)
@@ -36,6 +35,15 @@ def on_named_scale(found: Reference, target: Target, derived: bool = False) -> R
     for moment in fields(moments) if found.named_moments else ():
         getattr(moments, moment.name)[: len(target.coordinates)] = getattr(found.named_moments, moment.name)
     return replace(found, unchecked_draws=draws, unchecked_moments=moments)
+
+
+def selected(found: Reference, columns: list[int]) -> Reference:
+    """The reference of these columns alone, of one that is on the named scale."""
+    moments = ReferenceMoments(*(moment[columns] for moment in astuple(found.unchecked_moments)))
+    found = replace(found, unchecked_moments=moments, named_moments=None, log_z=None)
+    if isinstance(found, MomentReference):
+        return replace(found, given_sd=found.given_sd[columns], sd_stderr=found.sd_stderr[columns])
+    return replace(found, unchecked_draws=found.unchecked_draws[:, columns])
 
 
 @functools.wraps(choose.reference)

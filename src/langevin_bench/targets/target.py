@@ -25,7 +25,7 @@ from langevin_bench.targets.numpyro_model import NumPyroVariables
 from langevin_bench.targets.penalties import Box, Leading, Penalty
 from langevin_bench.targets.potentials import FunctionPotential, Potential
 from langevin_bench.targets.supplied import StoredDraws, SuppliedDraws, SuppliedMoments, given_reference
-from langevin_bench.targets.variables import LARGEST_DIM, Variables
+from langevin_bench.targets.variables import LARGEST_DIM, Variables, entry_names
 
 _OF_EITHER_SCALE = ("log_z", "log_z_f", "smoothness", "smoothness_f")
 
@@ -164,6 +164,16 @@ class Target:
     def to_named_scale(self, z: ArrayLike) -> np.ndarray:
         """Points on the sampling scale, (..., dim), as values of the `coordinates`."""
         return np.asarray(z) if self.variables is None else self.variables.to_named(z)
+
+    @property
+    def reported_coordinates(self) -> tuple[str, ...]:
+        """The rows of a table of marginals: the coordinates, and then the tabulated deterministic sites."""
+        return self.coordinates + entry_names(self.variables.tabulated if self.variables else ())
+
+    def to_reported(self, z: ArrayLike) -> np.ndarray:
+        """Points on the sampling scale, (..., dim), as values of the `reported_coordinates`."""
+        named = self.to_named_scale(z)
+        return named if self.variables is None else self.variables.with_derived(named)
 
     def to_sampling_scale(self, x: ArrayLike, source: str = "The point", rounded: bool = False) -> np.ndarray:
         """Values of the `coordinates` as points (..., dim). One beyond a bound is refused by its name.

@@ -147,6 +147,10 @@ class Variables:
         totals = np.cumsum([math.prod(shape) for _, shape in by_size])
         return tuple(part for part in self.derived if totals[by_size.index(part)] <= MOST_TABULATED)
 
+    @property
+    def reported_layout(self) -> Layout:
+        return self.layout + self.tabulated
+
     def with_derived(self, x: np.ndarray) -> np.ndarray:
         """Points on the named scale, followed by the entries of the `tabulated` arrays."""
         if not self.tabulated:

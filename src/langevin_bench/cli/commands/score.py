@@ -29,18 +29,18 @@ def main(arguments: argparse.Namespace) -> None:
         from langevin_bench.diagnosis.comparison import ReferenceComparison
         from langevin_bench.diagnosis.draw_scale import standardised
         from langevin_bench.io.draws import table_model
-        from langevin_bench.io.readers import read_draws
+        from langevin_bench.io.readers import read_held_draws
 
     targets = list(map(build_target, configs))
-    readings = [read_draws(paths, target, settings.columns) for target in targets]
-    for target, (_, _, ours) in zip(targets, readings, strict=True):
+    readings = [read_held_draws(paths, target, settings.columns) for target in targets]
+    for target, _, _, ours in readings:
         if settings.scale is not None and table_model(target) is None:
             raise InputError(f"{target.name} has no table of data, so `scale` does not apply.")
         if settings.scale == "file" and ours:
             raise InputError(f"{paths[0].name} records its own scale. Leave `scale` out.")
     name = paths[0].name + (f" and {len(paths) - 1} more" if len(paths) > 1 else "")
-    for target, (draws, notes, ours) in zip(targets, readings, strict=True):
-        comparison = ReferenceComparison.of(target, settings.reference)
+    for target, (held, draws, notes, ours) in zip(targets, readings, strict=True):
+        comparison = ReferenceComparison.of(target, settings.reference).narrowed_to(held)
         draws, remarks = standardised(draws, comparison, "standardised" if ours else settings.scale)
         plotted = plotted_coordinates(len(targets))
         findings.add(assess(comparison, draws, {"file": name}, name, {}, [*notes, *remarks], plotted))
