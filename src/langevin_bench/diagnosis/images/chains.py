@@ -23,7 +23,7 @@ from langevin_bench.sampling.tuning import pilot_seeds
 from langevin_bench.targets.deblurring import Deblurring
 
 COMMON_SMOOTHING = Formula("1 / L_f")
-FEWEST_STEPS = 8
+FEWEST_STEPS = 16
 _TUNING_STEPS = 100
 
 

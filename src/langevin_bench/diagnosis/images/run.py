@@ -23,7 +23,8 @@ from langevin_bench.pipeline.cell import Tables, lead_with
 from langevin_bench.sampling.device import require_memory
 from langevin_bench.targets.deblurring import Deblurring
 
-_FEWEST_KEPT = 4
+_FEWEST_KEPT = 12
+"""With fewer steps the estimate of the ESS reads no autocorrelation, and gives its largest value."""
 _COPIES_OF_A_CHAIN = 16
 """Its position and sums, now and at the burn-in, and what is computed from them."""
 _COPIES_OF_A_PATH = 12
