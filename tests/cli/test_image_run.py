@@ -71,9 +71,9 @@ def test_skrock_has_no_spread_at_the_sd_that_run_names_and_the_right_one_at_twic
     assert ratios == pytest.approx([0, 1, 1], abs=0.05)
 
 
-def test_a_large_image_is_spared_the_work_that_would_take_minutes(tmp_path, capsys):
+def test_an_image_is_spared_the_work_that_would_take_minutes(tmp_path, capsys):
     assert main(["anneal", "target=deblurring", "--out", str(tmp_path)]) == 2
-    assert "Lower target.side" in capsys.readouterr().err
+    assert "cannot be annealed" in capsys.readouterr().err
     found = {result.check: result.status for result in check_target(lb.load_target("deblurring", side=21))}
     assert (found["gradient"], found["prox"], found["constants"]) == ("pass", "skipped", "cannot tell")
 

@@ -33,7 +33,7 @@ from langevin_bench.sampling.chains import require_kinds
 from langevin_bench.sampling.device import require_memory
 from langevin_bench.sampling.tiles import workers
 from langevin_bench.targets import Target
-from langevin_bench.targets.deblurring import require_no_large_image
+from langevin_bench.targets.deblurring import refuse_annealing_an_image
 from langevin_bench.targets.integrability import require_finite_integral
 from langevin_bench.targets.supplied import StoredDraws
 
@@ -63,7 +63,7 @@ def anneal_batch(
 ) -> list[list[Annealed]]:
     """A result for each step size and seed, in that order. `langevin_bench.anneal` describes the settings."""
     require_kinds(target, algorithm)
-    require_no_large_image(target, "Annealing")
+    refuse_annealing_an_image(target)
     seed_array, threshold = seed_list(seeds), _threshold(resample)
     pilot_seed = whole_number("pilot_seed", pilot_seed, 0, 2**32 - 1)
     if isinstance(step_sizes, numbers.Real | str | None) or len(step_sizes) == 0:

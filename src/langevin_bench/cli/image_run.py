@@ -48,7 +48,7 @@ def run_on_images(arguments: argparse.Namespace, words: Settings, targets: list[
     most = len(targets) * len(algorithms) * len(settings.step_sizes or [None])
     names = itertools.product(_MAPS, range(1, most + 1), WRITTEN_ENDINGS)
     findings = Findings.reserve(arguments, itertools.starmap(_map_name, names), layout)
-    resolved, maps = [], {}
+    resolved, maps = [], dict[str, bytes]()
 
     with progress_bar("Preparing", 1, shown=True):
         import pandas as pd

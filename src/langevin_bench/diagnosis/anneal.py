@@ -20,7 +20,7 @@ from langevin_bench.diagnosis.settings import AnnealSettings
 from langevin_bench.kernels import Algorithm
 from langevin_bench.references import Reference
 from langevin_bench.targets import Target
-from langevin_bench.targets.deblurring import require_no_large_image
+from langevin_bench.targets.deblurring import refuse_annealing_an_image
 from langevin_bench.targets.integrability import require_finite_integral
 from langevin_bench.targets.structure import structure
 
@@ -53,7 +53,7 @@ class AnnealSweep:
         sweep, settings = cls([], [], list(map(build_schedule, schedules)), variants, Skips()), variants[0][1]
         built = [(build_algorithm(config), config) for config in algorithms]
         for target in map(build_target, targets):
-            require_no_large_image(target, "Annealing")
+            refuse_annealing_an_image(target)
             require_finite_integral(target)
             for algorithm, config in built or [default_algorithm(target, _DEFAULT_ALGORITHMS)]:
                 with sweep.skipped.noting(target, algorithm):

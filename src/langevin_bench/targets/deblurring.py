@@ -23,7 +23,7 @@ _PAD_MODES = {"reflect": "symmetric", "periodic": "wrap"}
 _GAUSSIAN_REACH = 4
 """In standard deviations."""
 MOST_SEARCHED_PIXELS = 400
-"""The largest image that gets a reference, annealing, or the searches of `check`."""
+"""The largest image that gets a reference, and the searches of `check`."""
 
 
 def blur_taps(kind: Literal["uniform", "gaussian"], width: float) -> np.ndarray:
@@ -141,4 +141,12 @@ def require_no_large_image(target: Target, work: str) -> None:
         raise UnsupportedError(
             f"{work} is too slow for an image of over {MOST_SEARCHED_PIXELS} pixels, and this has "
             f"{target.dim:,}. Lower target.side."
+        )
+
+
+def refuse_annealing_an_image(target: Target) -> None:
+    if isinstance(target, Deblurring):
+        raise UnsupportedError(
+            "An image cannot be annealed: that is slow even for a few pixels, and its prior has no finite "
+            "integral, so log Z is no evidence. Sample it with `run`."
         )
