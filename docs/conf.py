@@ -25,6 +25,8 @@ myst_enable_extensions = ["dollarmath", "deflist"]
 myst_heading_anchors = 3
 html_theme = "furo"
 html_show_copyright = False
+html_static_path = ["static"]
+html_css_files = ["maths.css"]
 
 smartquotes_action = "D"  # Dashes only: the prime in x' is no quote.
 # Before the package is imported, or every signature spells out this union of seven types.
