@@ -8,7 +8,7 @@ import pytest
 from scipy import integrate
 
 import langevin_bench as lb
-from langevin_bench.core.traces import quick_jit
+from langevin_bench.core.compilation import quick_jit
 from langevin_bench.diagnosis.checks import check_algorithm
 from langevin_bench.diagnosis.checks.balance import check_balance
 from langevin_bench.diagnosis.checks.expected import ExpectedMoments

@@ -18,7 +18,16 @@ _BRIEF_OPTIONS: dict[str, Any] = {
 
 def briefly_compiled(function: Callable[..., Any], **settings: Any) -> Callable[..., Any]:
     """`jax.jit` for a program that runs for about a second, and would take longer to compile well."""
-    jitted = functools.cache(lambda: jax.jit(function, compiler_options=_brief_options(), **settings))
+    return _jit(function, {}, settings)
+
+
+def quick_jit(function: Callable[..., Any], **settings: Any) -> Callable[..., Any]:
+    """`jax.jit` for a program that runs on a few points only, so that any optimising would be a loss."""
+    return _jit(function, {"xla_backend_optimization_level": 0}, settings)
+
+
+def _jit(function: Callable[..., Any], more: dict[str, Any], settings: dict[str, Any]) -> Callable[..., Any]:
+    jitted = functools.cache(lambda: jax.jit(function, compiler_options=_brief_options() | more, **settings))
     return lambda *arguments: jitted()(*arguments)
 
 

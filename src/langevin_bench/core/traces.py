@@ -5,7 +5,6 @@ as any traced program holds it, whatever `enable_x64` says: so data that a funct
 float32 once the caller has compiled it, and reaches the caller in float64 once we have.
 """
 
-import functools
 import gc
 import math
 import operator
@@ -180,7 +179,3 @@ def _starts(equation: JaxprEqn, inputs: list[Any]) -> Iterator[tuple[int, Any]]:
         columns = inputs[1] if isinstance(inputs[1], list) else inputs[1:]
         if len(axes := params["dimension_numbers"].start_index_map) == len(columns):
             yield from zip(axes, columns, strict=True)
-
-
-# For a program that runs once, where compiling it well would take longer than running it.
-quick_jit = functools.partial(jax.jit, compiler_options={"xla_backend_optimization_level": 0})

@@ -17,8 +17,8 @@ import jax
 import numpy as np
 from jax import Array
 
+from langevin_bench.core.compilation import quick_jit
 from langevin_bench.core.errors import InputError, UnsupportedError
-from langevin_bench.core.traces import quick_jit
 from langevin_bench.kernels.integrators import Noise
 from langevin_bench.kernels.kernel import Kernel
 from langevin_bench.targets import Target

@@ -11,6 +11,7 @@ import numpy as np
 from jax import Array
 from jax.flatten_util import ravel_pytree
 
+from langevin_bench.core.compilation import briefly_compiled
 from langevin_bench.core.numerics import dense, in_batches
 from langevin_bench.core.precision import in_float64
 from langevin_bench.kernels import Kernel, Noise
@@ -23,7 +24,7 @@ from langevin_bench.targets.structure import Gaussian
 _LEVER = 2.0**24
 
 
-@jax.jit
+@briefly_compiled
 def _steps(kernel: Kernel, uniform: Array, k: Array, inputs: Array) -> Array:
     """From rows of (position, memory, normals) to rows of (position, memory, the memory of a start).
 

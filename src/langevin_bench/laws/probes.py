@@ -9,6 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from langevin_bench.core.compilation import briefly_compiled
 from langevin_bench.core.numerics import in_batches
 from langevin_bench.core.precision import in_float64
 from langevin_bench.kernels import Kernel, Noise
@@ -29,7 +30,7 @@ def _parts(kernel: Kernel, x: Array, normal: Array) -> Array:
     )
 
 
-@jax.jit
+@briefly_compiled
 def _everywhere(kernel: Kernel, points: Array) -> Array:
     return jax.vmap(lambda x: _parts(kernel, x, jnp.asarray(0.7)))(points)
 

@@ -10,6 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from langevin_bench.core.compilation import briefly_compiled
 from langevin_bench.core.precision import in_float64
 from langevin_bench.laws.law import Bounds, NoExactLaw, Solution
 from langevin_bench.laws.marginal import Marginal
@@ -53,7 +54,7 @@ def separating_rotation(form: Structure) -> Rotation | None:
     return _KNOWN[form]
 
 
-@jax.jit
+@briefly_compiled
 def _hessians(smooth: Potential, points: Array) -> Array:
     return jax.vmap(jax.hessian(smooth.value))(points)
 

@@ -7,6 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from langevin_bench.core.compilation import briefly_compiled
 from langevin_bench.core.precision import in_float64
 from langevin_bench.kernels import Kernel, Noise
 from langevin_bench.targets.structure import Structure
@@ -17,7 +18,7 @@ _RAYS, _DRAWS = 4, 8
 _HOPELESS = 1e-30
 
 
-@jax.jit
+@briefly_compiled
 def _ever_moves(kernel: Kernel, points: Array, normals: Array) -> Array:
     uniform = jnp.full(kernel.scheme.uniforms, 0.5).at[-1].set(_HOPELESS)
 

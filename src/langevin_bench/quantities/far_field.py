@@ -12,6 +12,7 @@ import jax
 import numpy as np
 from jax import Array, lax
 
+from langevin_bench.core.compilation import briefly_compiled
 from langevin_bench.core.precision import in_float64
 from langevin_bench.kernels import Kernel, Noise
 from langevin_bench.laws.heavy import HeavyTails
@@ -26,7 +27,7 @@ _RESOLVED = len(_RADII) - 1
 _STEPS, _THROWS = 64, 8
 
 
-@jax.jit
+@briefly_compiled
 def _stepped(kernel: Kernel, points: Array, normals: Array, uniforms: Array, steps: int) -> Array:
     """Each point after so many steps with its own `normals`, the same at each, and a row of `uniforms`."""
 

@@ -20,9 +20,9 @@ from jax import Array, lax
 from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, Primitive, jaxprs_in_params
 from jax.interpreters import ad, batching, mlir
 
+from langevin_bench.core.compilation import quick_jit
 from langevin_bench.core.errors import UnsupportedError
 from langevin_bench.core.numerics import Side
-from langevin_bench.core.traces import quick_jit
 from langevin_bench.kernels import Kernel, Noise
 from langevin_bench.targets import Energy
 from langevin_bench.targets.potentials import Potential

@@ -11,6 +11,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from langevin_bench.core.compilation import quick_jit
 from langevin_bench.core.errors import UnsupportedError
 from langevin_bench.core.precision import in_float64
 from langevin_bench.targets.energy import Energy
@@ -32,9 +33,6 @@ _QUANTITIES = {
 }
 _Measured = dict[str, tuple[np.ndarray, np.ndarray]]
 """For each constant, the values of what it bounds, and the points at which they were found."""
-
-# Each program here runs a few times only, so compiling it well would take longer than running it.
-_jit = functools.partial(jax.jit, compiler_options={"xla_backend_optimization_level": 0})
 
 
 class _Effort(NamedTuple):
@@ -181,13 +179,13 @@ def _gradient(energy: Energy, x: Array) -> Array:
     return (energy.smooth.gradient(x) + _penalty_slope(energy, x)) * jnp.where(inside, 1, jnp.nan)
 
 
-@_jit
+@quick_jit
 @functools.partial(jax.vmap, in_axes=(None, 0))
 def _gradients(energy: Energy, x: Array) -> tuple[Array, Array]:
     return _gradient(energy, x), _penalty_slope(energy, x)
 
 
-@_jit
+@quick_jit
 @functools.partial(jax.vmap, in_axes=(None, 0))
 def _hessians_and_secants(energy: Energy, x: Array) -> tuple[Array, Array, Array]:
     """The Hessian, then the two `rates` at their worst near x, and where. Only these can see a kink."""

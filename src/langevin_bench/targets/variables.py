@@ -12,10 +12,10 @@ import numpy as np
 from jax import Array
 from numpy.typing import ArrayLike
 
+from langevin_bench.core.compilation import quick_jit
 from langevin_bench.core.errors import InputError
 from langevin_bench.core.numerics import Side, in_batches
 from langevin_bench.core.precision import in_float64
-from langevin_bench.core.traces import quick_jit
 from langevin_bench.targets.potentials import Layout, Potential, split
 
 LARGEST_DIM = 10**7

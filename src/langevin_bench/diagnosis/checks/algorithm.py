@@ -24,10 +24,10 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from langevin_bench.core.compilation import quick_jit
 from langevin_bench.core.errors import InputError, UnsupportedError
 from langevin_bench.core.precision import in_float64
 from langevin_bench.core.progress import progress_bar
-from langevin_bench.core.traces import quick_jit
 from langevin_bench.diagnosis.checks.bias import check_bias
 from langevin_bench.diagnosis.checks.result import CheckResult, place
 from langevin_bench.diagnosis.checks.taming import check_taming

@@ -14,7 +14,7 @@ import numpy as np
 from jax import Array
 from scipy.special import ndtri
 
-from langevin_bench.core.traces import quick_jit
+from langevin_bench.core.compilation import quick_jit
 from langevin_bench.diagnosis.checks.expected import ExpectedMoments
 from langevin_bench.diagnosis.checks.result import CheckResult
 from langevin_bench.kernels import Algorithm, Kernel, Noise

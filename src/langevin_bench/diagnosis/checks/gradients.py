@@ -6,7 +6,7 @@ import jax
 import numpy as np
 from jax import Array
 
-from langevin_bench.core.traces import quick_jit
+from langevin_bench.core.compilation import quick_jit
 from langevin_bench.diagnosis.checks.result import CheckResult, place
 from langevin_bench.targets.penalties import Penalty
 

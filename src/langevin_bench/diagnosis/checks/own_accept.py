@@ -7,7 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from langevin_bench.core.traces import quick_jit
+from langevin_bench.core.compilation import quick_jit
 from langevin_bench.kernels import Kernel, Noise
 
 _POINTS, _UNIFORMS = 128, 8

@@ -7,7 +7,7 @@ import jax
 import numpy as np
 from jax import Array
 
-from langevin_bench.core.traces import quick_jit
+from langevin_bench.core.compilation import quick_jit
 from langevin_bench.diagnosis.checks.result import CheckResult
 from langevin_bench.kernels import Kernel
 from langevin_bench.kernels.built_in import is_built_in

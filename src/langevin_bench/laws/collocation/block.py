@@ -12,6 +12,7 @@ import numpy as np
 from jax import Array
 from scipy.special import ndtr, ndtri
 
+from langevin_bench.core.compilation import briefly_compiled
 from langevin_bench.core.numerics import in_batches, wrap
 from langevin_bench.core.precision import in_float64
 from langevin_bench.kernels import Kernel, Noise
@@ -76,7 +77,7 @@ def _on_rows(kernel: Kernel, shape: Shape, starting: bool, axis: Array, k: Array
     return jnp.column_stack([jnp.clip(jnp.nan_to_num(found, nan=1e100), -1e100, 1e100), codes])
 
 
-@functools.partial(jax.jit, static_argnums=1)
+@functools.partial(briefly_compiled, static_argnums=1)
 def _on_all_coordinates(kernel: Kernel, shape: Shape, inputs: Array) -> Array:
     def both(each: Array) -> Array:
         return jnp.concatenate(
