@@ -1,8 +1,12 @@
 """Settings for the whole suite."""
 
+import ctypes
+import gc
 import os
+import sys
 import tempfile
 
+import psutil
 import pytest
 
 # Importing it closes every logging handler made so far, and absl's would take pytest's captured stream along.
@@ -18,7 +22,63 @@ os.environ.setdefault("DVC_NO_ANALYTICS", "1")
 if "PYTEST_XDIST_WORKER" not in os.environ:
     _compiled = tempfile.TemporaryDirectory(prefix="langevin-bench-jax-")
     os.environ["JAX_COMPILATION_CACHE_DIR"] = _compiled.name
+os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0.01")
 prepare_process()
+
+# The workers take whole files in turn, and finish together only if the long ones start first.
+LONGEST_FIRST = [
+    "test_docs.py",
+    "pipeline/test_dvc.py",
+    "diagnosis/checks/test_algorithm_checks.py",
+    "claims/test_search.py",
+    "laws/test_against_sampling.py",
+    "studies/test_every_study.py",
+    "cli/test_run.py",
+    "pipeline/test_faults.py",
+    "test_tutorial.py",
+    "targets/test_modes.py",
+    "studies/test_leaderboard.py",
+]
+MEMORY_LIMIT, LEAST_GROWTH = 2.2e9, 0.4e9
+"""A worker past the limit drops its compiled code, unless it has hardly grown since it last did."""
+
+
+def pytest_collection_modifyitems(config, items):
+    places = {config.rootpath / "tests" / file: place for place, file in enumerate(LONGEST_FIRST)}
+    items.sort(key=lambda item: places.get(item.path, len(places)))
+
+
+@pytest.fixture(scope="session")
+def release_memory():
+    resident, limit = lambda: psutil.Process().memory_info().rss, MEMORY_LIMIT
+
+    def release():
+        nonlocal limit
+        if resident() > limit:
+            import jax
+
+            jax.clear_caches()
+            gc.collect()
+            if sys.platform == "linux":  # glibc keeps what was freed, unless asked.
+                ctypes.CDLL(None).malloc_trim(0)
+            limit = max(MEMORY_LIMIT, resident() + LEAST_GROWTH)
+
+    return release
+
+
+@pytest.fixture(autouse=True)
+def _bounded_memory(release_memory):
+    release_memory()
+
+
+@pytest.fixture(scope="module")
+def draft_figures():
+    """Figures are still drawn in both formats, but coarsely and with no font to subset, in half the time."""
+    from langevin_bench.plotting import style
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(style, "_SETTINGS", style._SETTINGS | {"pdf.fonttype": 3, "savefig.dpi": 50})
+        yield
 
 
 @pytest.fixture(autouse=True, scope="session")

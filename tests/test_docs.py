@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,8 @@ import pandas as pd
 import pytest
 
 from manual_examples import TUTORIAL, blocks, run_command, write_files
+
+pytestmark = pytest.mark.usefixtures("draft_figures")
 
 ROOT = Path(__file__).parents[1]
 README = ROOT / "README.md"
@@ -31,7 +34,24 @@ def write_readers_data(folder):
     pd.DataFrame({"x1": random.normal(size=400)}).to_csv(folder / "samples.csv", index=False)
 
 
-def run_page(page, folder, python=True, wanted=lambda line: True):
+@pytest.fixture(scope="module")
+def run_once(tmp_path_factory):
+    """A command that several pages show, and that reads none of their files, is run for the first alone."""
+    kept = {}
+
+    def run(line, folder, *more):
+        if not re.match(r"langevin-bench (run|anneal|score) ", line) or re.search("my_conf|results/", line):
+            return run_command(line, folder, *more)
+        if line not in kept:
+            write_readers_data(own := tmp_path_factory.mktemp("command"))
+            run_command(line, own, *more)
+            kept[line] = own
+        return shutil.copytree(kept[line], folder, dirs_exist_ok=True)
+
+    return run
+
+
+def run_page(page, folder, run, python=True, wanted=lambda line: True):
     write_files(page, folder)
     write_readers_data(folder)
     names = {"__name__": __name__}
@@ -41,18 +61,18 @@ def run_page(page, folder, python=True, wanted=lambda line: True):
                 exec(compile(block, page.name, "exec", dont_inherit=True), names)
         for line in filter(wanted, block.splitlines() if language == "sh" else ()):
             is_large = line.startswith("langevin-bench study") and "budget=smoke" not in line
-            run_command(line, folder, *["budget=smoke"] * is_large)
+            run(line, folder, *["budget=smoke"] * is_large)
 
 
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if page != TUTORIAL and has_examples(page)], ids=name
 )
-def test_code_and_commands_run(page, tmp_path):
-    run_page(page, tmp_path)
+def test_code_and_commands_run(page, tmp_path, run_once):
+    run_page(page, tmp_path, run_once)
 
 
 @pytest.mark.parametrize("page", sorted(RELEASED.glob("*.md")), ids=lambda page: page.name)
-def test_the_examples_of_the_released_manual_still_run(page, tmp_path):
+def test_the_examples_of_the_released_manual_still_run(page, tmp_path, run_once):
     """Those that today's manual still shows are run there."""
     today = "".join(block for current in PAGES for _, block in blocks(current))
     gone = [(language, block) for language, block in blocks(page) if block not in today]
@@ -64,7 +84,7 @@ def test_the_examples_of_the_released_manual_still_run(page, tmp_path):
         return python or f"{line}\n" not in today or any(file in line for file in files)
 
     write_files(RELEASED / "your-own.md", tmp_path)
-    run_page(page, tmp_path, python, wanted)
+    run_page(page, tmp_path, run_once, python, wanted)
 
 
 @pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md", ROOT / "paper_figures/README.md"], ids=name)

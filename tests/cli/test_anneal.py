@@ -11,6 +11,8 @@ from scipy.integrate import quad
 from langevin_bench.cli import main
 from langevin_bench.io.tables import from_csv
 
+pytestmark = pytest.mark.usefixtures("draft_figures")
+
 WELL = "target=double_well_l1 particles=1024"
 
 

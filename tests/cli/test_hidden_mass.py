@@ -9,6 +9,8 @@ import langevin_bench as lb
 from langevin_bench.cli import main
 from langevin_bench.io.tables import from_csv
 
+pytestmark = pytest.mark.usefixtures("draft_figures")
+
 POTENTIALS = """
 import jax
 import jax.numpy as jnp

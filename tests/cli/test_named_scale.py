@@ -13,6 +13,8 @@ import langevin_bench as lb
 from langevin_bench.cli import main
 from langevin_bench.io.tables import from_csv
 
+pytestmark = pytest.mark.usefixtures("draft_figures")
+
 GAMMA = ["target=rate", "--config-dir", "conf"]
 
 

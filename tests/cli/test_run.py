@@ -17,6 +17,8 @@ from langevin_bench.diagnosis.run import RunSweep
 from langevin_bench.diagnosis.settings import RunSettings
 from langevin_bench.io.tables import from_csv
 
+pytestmark = pytest.mark.usefixtures("draft_figures")
+
 NORMAL = "target=gaussian target.dim=1"
 
 

@@ -15,6 +15,8 @@ from langevin_bench.io.draws import Draws
 from langevin_bench.io.tables import from_csv
 from langevin_bench.references.record import Certificate
 
+pytestmark = pytest.mark.usefixtures("draft_figures")
+
 NORMAL = ["target=gaussian", "target.dim=1"]
 
 

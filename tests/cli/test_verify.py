@@ -9,6 +9,8 @@ import yaml
 
 from langevin_bench.cli import main
 
+pytestmark = pytest.mark.usefixtures("draft_figures")
+
 AWKWARD = r"=50% of $x_1 & {y} | <b>#1</b> \input{z} ~ ^ π ≤ é 漢"
 CLAIM = {
     "algorithms": ["ula"],

@@ -238,7 +238,8 @@ def test_programs_that_differ_in_one_detail_have_different_hashes():
 
 def test_each_target_has_a_hash_that_its_names_do_not_change():
     names = ("gaussian", "gaussian_l1", "box_gaussian", "diabetes_lasso", "breast_cancer", "tv_denoising")
-    hashes = [target_digest(lb.load_target(name)) for name in names]
+    # A target with a stored reference is never hashed, since nothing is computed for it.
+    hashes = [target_digest(lb.load_target(name, reference=None)) for name in names]
     assert target_digest(lb.load_target("gaussian", label="Another")) == hashes[0]
     changed = (lb.load_target("gaussian", condition=3), lb.load_target("gaussian_l1", penalty={"weight": 3}))
     assert len({*hashes, *map(target_digest, changed)}) == len(names) + 2

@@ -14,6 +14,8 @@ from langevin_bench.quantities.annealing_setup import AnnealingProblem
 from langevin_bench.quantities.weight_samples import quantile_of
 from langevin_bench.studies.evidence.study import log_z_by_importance
 
+pytestmark = pytest.mark.usefixtures("draft_figures")
+
 # N(0, 1) to N(1, 1/4) at h = 0.1, shifted and doubled in size.
 NORMAL, START, STEP = lb.load_target("gaussian", dim=1), {"mean": -2, "sd": 2}, 0.4
 ULA, LINEAR = lb.load_algorithm("ula"), lb.load_annealing("linear")

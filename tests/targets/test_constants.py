@@ -1,20 +1,20 @@
 import pytest
 
 from langevin_bench import load_target
-from langevin_bench.config.compose import available
 from langevin_bench.targets.constants import check_constants
 
-SMALLER = {
-    "deblurring": {"side": 3},
-    "ginzburg_landau": {"side": 2},
-    "sparse_regression": {"dim": 20, "rows": 8},
-    "many_well": {"dim": 4},
-}
 
-
-@pytest.mark.parametrize("name", sorted(set(available("target")) - {"regression"}))
-def test_no_built_in_constant_is_refuted(name):
-    assert check_constants(load_target(name, **SMALLER.get(name, {}))) == []
+@pytest.mark.parametrize(
+    ("name", "size"),
+    [
+        ("ginzburg_landau", {"side": 2}),
+        ("sparse_regression", {"dim": 20, "rows": 8}),
+        ("many_well", {"dim": 4}),
+    ],
+)
+def test_built_in_constants_follow_the_size(name, size):
+    """The tests of `check` search every built-in at its own size, but thinly where that is large."""
+    assert check_constants(load_target(name, **size)) == []
 
 
 def test_constants_derived_for_a_penalty_that_is_not_convex():
