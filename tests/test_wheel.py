@@ -1,4 +1,5 @@
 import ast
+import itertools
 import os
 import re
 import subprocess
@@ -24,7 +25,7 @@ def test_the_wheel_runs_from_its_own_configs_and_data(tmp_path):
     site = tmp_path / "site"
     with zipfile.ZipFile(built) as wheel:
         wheel.extractall(site)
-    for path in [*ROOT.glob("conf/*/*.yaml"), *ROOT.glob("data/*")]:
+    for path in [*ROOT.glob("conf/*/*.yaml"), *filter(Path.is_file, ROOT.glob("data/**/*"))]:
         assert (site / "langevin_bench" / path.relative_to(ROOT)).read_bytes() == path.read_bytes()
     environment = os.environ | {"PYTHONPATH": str(site)}
     printed = subprocess.check_output([sys.executable, "-c", USE], cwd=tmp_path, env=environment, text=True)
@@ -34,11 +35,12 @@ def test_the_wheel_runs_from_its_own_configs_and_data(tmp_path):
 
 
 def test_every_imported_library_is_a_declared_dependency():
-    listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    listed = itertools.chain(project["dependencies"], *project["optional-dependencies"].values())
     declared = {re.match(r"[\w-]+", requirement)[0] for requirement in listed}
     nodes = [node for path in ROOT.glob("src/**/*.py") for node in ast.walk(ast.parse(path.read_bytes()))]
     modules = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
     modules += [node.module for node in nodes if isinstance(node, ast.ImportFrom)]
     libraries = {name.split(".")[0] for name in modules} - sys.stdlib_module_names - {"langevin_bench"}
-    providers = packages_distributions()
+    providers = {name: [name] for name in libraries} | packages_distributions()  # An extra may be missing.
     assert [name for name in libraries if not declared & set(map(str.lower, providers[name]))] == []
