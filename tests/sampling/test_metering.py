@@ -71,6 +71,18 @@ def test_a_sampler_that_never_yields_is_stopped_at_its_budget():
     assert not any(block.weights.any() for block in blocks(start_sampler(run, TARGET, X[None], [0], 50), 50))
 
 
+@pytest.mark.parametrize("in_warm_up", [True, False])
+@in_float64
+def test_a_loop_in_jax_that_never_ends_is_stopped_at_its_budget(in_warm_up):
+    def run(oracle, x, key):
+        def endless(x):
+            return lax.while_loop(lambda x: oracle.value(x) >= 0, lambda x: x / 2, x)
+
+        return lambda key, x: (endless(x), None), endless(x) if in_warm_up else x
+
+    assert not any(block.weights.any() for block in blocks(start_sampler(run, TARGET, X[None], [0], 50), 50))
+
+
 def wrong_shape(oracle, x, rng):
     yield x[:2]
 

@@ -78,6 +78,11 @@ def test_those_that_never_get_there_go_by_their_final_error():
     assert np.isinf(rows.calls_to_low_error[["a", "c"]]).all()
 
 
+def test_a_mean_over_a_failure_is_marked_as_a_lower_bound():
+    board = ranked(entry("t", "a", 2000), entry("t", "b", 50_000), entry("t", "c", np.inf))["leaderboard"]
+    assert by_group(board, None).Overall.tolist() == ["1 (2k)", "2 (~50k)", "3 (>1M)"]
+
+
 def test_one_stuck_chain_removes_no_rank():
     unlucky = entry("t", "a", 1000, np.append(WOBBLE[:7], 1e6), stuck_share=[0.0] * 7 + [1.0])
     rows = ranked(unlucky, entry("t", "b", 5000))["leaderboard"]
@@ -138,6 +143,28 @@ def test_exact_draws_score_what_theory_predicts():
     assert 0.75 < rows.ess_per_call[0] < 1
 
 
+def test_draws_that_are_yielded_together_wait_for_all_the_calls_before_them():
+    def run(oracle, x, rng):
+        while True:
+            oracle.value(np.zeros((1500, 1)))
+            yield rng.standard_normal((1500, 1))
+
+    calls, rows = result(lb.load_target("gaussian", dim=1), run)
+    assert calls == pytest.approx(1500, rel=0.05)
+    assert rows.ess_per_call[0] > 0.5
+
+
+def test_a_generators_warm_up_is_tuning():
+    def run(oracle, x, rng):
+        oracle.value(np.zeros((2000, 1)))
+        while True:
+            yield rng.standard_normal(1)
+
+    calls, rows = result(lb.load_target("gaussian", dim=1), run, 3000)
+    assert (rows.tuning_calls == 1999).all()
+    assert rows.hindsight[0] == calls - 1999 > 0
+
+
 def funnel(rng, shape, shrink=1.0):
     z = rng.standard_normal(shape)
     height = 3 * shrink * z[:, :1]
@@ -184,17 +211,21 @@ def test_nuts_is_not_stuck_on_the_sparse_regression():
     assert np.mean(values) - target.potential(modes(target).centres[0]) < 300 + 3 * 300**0.5
 
 
-def test_the_virial_is_the_bias_of_u_on_a_gaussian():
-    x = 1.1 * np.random.default_rng(0).standard_normal((20_000, 8))
-    assert virial_bias(x, x, np.zeros(8)) == pytest.approx((1 - 1.1**-2) * math.sqrt(8 / 2), abs=0.03)
+@pytest.mark.parametrize(("dim", "sd"), [(8, 1.1), (1, 3)])
+def test_the_virial_is_the_bias_of_u_on_a_gaussian_however_large(dim, sd):
+    x = sd * np.random.default_rng(0).standard_normal((200_000, dim))
+    assert virial_bias(x, x, np.zeros(dim)) == pytest.approx((sd**2 - 1) * math.sqrt(dim / 2), rel=0.03)
 
 
-def test_ula_is_tuned_to_a_bias_of_005_from_a_far_start():
-    """On N(0, I), ULA's U is off by h sqrt(dim / 8) of its own sd."""
+def test_ula_is_tuned_to_a_bias_of_0058_from_a_far_start():
+    """On N(0, I), ULA's U is off by h sqrt(dim / 8) / (1 - h / 2) of its sd.
+
+    That is measured at the twin's h of about 0.26 and taken for linear, so the tuned h is 13% short.
+    """
     target = lb.load_target("gaussian", dim=30, condition=1)
     rules = {"calls": 20_000, "repeats": 8, "draws": 32, "reference_draws": 4096, "far": 1000}
     rows = in_float64(algorithm_entry)(target, lb.load_algorithm("ula"), {}, rules)["repeats"]
-    assert rows.step_size.median() * math.sqrt(30 / 8) == pytest.approx(0.05, rel=0.2)
+    assert rows.step_size.median() * math.sqrt(30 / 8) == pytest.approx(0.058 * (1 - 0.26 / 2), rel=0.2)
     assert (rows.calls_to_arrive < rows.tuning_calls).all()
 
 
@@ -288,7 +319,7 @@ def test_run_takes_a_whole_sampler_and_the_rest_refuse_it(folder):
     words = ["target=log_cosh", "algorithm=nuts", "--config-dir", str(folder), "--out", f"{folder}/run"]
     assert main(["run", "steps=2000", "seeds=[0]", "chains=4", *words]) == 0
     row = pd.read_csv(folder / "run/run.csv").iloc[0]
-    assert (row.draws, row.oracle_calls) == (1000, 4 * 2000)
+    assert (row.draws, row.oracle_calls + row.pilot_oracle_calls) == (1000, 4 * 2000)
     assert row.p_value > 0.001
     assert main(["run", "step_sizes=0.1", *words]) == 2
     with pytest.raises(lb.UnsupportedError, match="whole sampler"):

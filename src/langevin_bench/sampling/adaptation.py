@@ -18,7 +18,7 @@ from langevin_bench.kernels import Scheme
 _LARGEST_CHANGE = 10.0
 _MOST_TRIALS = 30
 _STALLED_SHARE = 1 / 3
-_ALLOWED_BIAS = 0.05
+_ALLOWED_BIAS = math.sqrt(0.01 / 3)
 
 
 @dataclass(frozen=True)
@@ -60,19 +60,23 @@ def virial_bias(
 
     It needs no reference. On a Gaussian it is the bias of U in sds of U, which is the largest standardised
     bias of any quadratic. On a circle, a sine of x stands for x.
+
+    Draws that are too hot raise the left side's sd by the same factor as its mean, so that is divided out.
+    In their own sds, no miss could be over sqrt(dim / 2) on a Gaussian, however large the bias.
     """
     offsets, divergence = x - centre, np.array(float(x.shape[-1]))
     if period is not None:
         angles = math.tau * offsets / period
         offsets, divergence = period / math.tau * np.sin(angles), np.cos(angles).sum(axis=-1)
     excess = np.sum(offsets * gradients, axis=-1) - divergence
-    return float(excess.mean() / excess.std()) if excess.std() > 0 else 0.0
+    heat = max(1 + excess.mean() / x.shape[-1], 1)
+    return float(heat * excess.mean() / excess.std()) if excess.std() > 0 else 0.0
 
 
 def unbiasing_factor(bias: float) -> float:
-    """The factor on h that brings a `virial_bias` of first order in h to 0.05 at most.
+    """The factor on h that brings a `virial_bias` of first order in h to 0.058 at most.
 
-    Its square is then a quarter of the error 0.01, which leaves the rest to the noise of the average.
+    Its square is then a third of 0.01, the share at which an error (b h)^2 + c / (n h) gets there soonest.
     """
     return _ALLOWED_BIAS / max(bias, _ALLOWED_BIAS)
 

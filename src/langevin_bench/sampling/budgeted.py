@@ -16,6 +16,8 @@ class Block(NamedTuple):
     points: np.ndarray
     weights: np.ndarray
     spent: np.ndarray
+    delivered: np.ndarray | None = None
+    """The calls by which each draw was handed over, where that can be later than its turn in `spent`."""
 
 
 class BudgetedChains(Protocol):

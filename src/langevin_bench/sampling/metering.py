@@ -9,6 +9,7 @@ the number of gradients. A product with the Hessian is one more gradient.
 
 import copy
 import functools
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
@@ -77,15 +78,20 @@ batching.primitive_batchers[_tick] = lambda xs, axes, **how: (tick(jnp.moveaxis(
 mlir.register_lowering(_tick, mlir.lower_fun(_on_host, multiple_results=False))
 
 
-def counted(function: Callable[[], Any]) -> tuple[Any, Array]:
+def counted(function: Callable[[], Any], most: float = math.inf) -> tuple[Any, Array]:
     """The result of `function()`, and the numbers of values and of gradients that it took, (2,)."""
     program, shape = jax.make_jaxpr(function, return_shape=True)()
-    outputs, counts = run_counted(program, [])
+    outputs, counts = run_counted(program, [], most=most)
     return jax.tree.unflatten(jax.tree.structure(shape), outputs), counts
 
 
-def run_counted(program: ClosedJaxpr, arguments: Sequence[Any], counts: Any = (0, 0)) -> tuple[list, Array]:
-    """The outputs of a traced program, and `counts` with its calls added."""
+def run_counted(
+    program: ClosedJaxpr, arguments: Sequence[Any], counts: Any = (0, 0), *, most: float
+) -> tuple[list, Array]:
+    """The outputs of a traced program, and `counts` with its calls added.
+
+    Once the calls are over `most`, every `while` loop that makes any ends, and the outputs mean nothing.
+    """
     counts = jnp.asarray(counts, int)
 
     def run(jaxpr: Jaxpr, equation: JaxprEqn, inputs: list[Any]) -> Sequence[Any]:
@@ -99,9 +105,9 @@ def run_counted(program: ClosedJaxpr, arguments: Sequence[Any], counts: Any = (0
         if name in _CALLS:
             inner = params.get("jaxpr") or params["call_jaxpr"]
             closed = inner if isinstance(inner, ClosedJaxpr) else ClosedJaxpr(inner, [])
-            outputs, counts = run_counted(closed, inputs, counts)
+            outputs, counts = run_counted(closed, inputs, counts, most=most)
         elif name in _CONTROL_FLOW:
-            outputs, counts = _CONTROL_FLOW[name](equation, inputs, counts)
+            outputs, counts = _CONTROL_FLOW[name](equation, inputs, counts, most)
         else:
             raise UnsupportedError(f"Oracle calls inside JAX's `{name}` cannot be counted.")
         return outputs
@@ -115,11 +121,13 @@ def _has_ticks(equation: JaxprEqn) -> bool:
     return equation.primitive is _tick or any(map(_has_ticks, inner))
 
 
-def _scan(equation: JaxprEqn, inputs: list[Any], counts: Array) -> tuple[list, Array]:
+def _scan(equation: JaxprEqn, inputs: list[Any], counts: Array, most: float) -> tuple[list, Array]:
     params, (first, last) = equation.params, carry_span(equation)
 
     def body(carry: tuple[list, Array], row: list) -> tuple[tuple[list, Array], list]:
-        outputs, counts = run_counted(params["jaxpr"], [*inputs[:first], *carry[0], *row], carry[1])
+        outputs, counts = run_counted(
+            params["jaxpr"], [*inputs[:first], *carry[0], *row], carry[1], most=most
+        )
         return (outputs[: last - first], counts), outputs[last - first :]
 
     (carry, counts), rows = lax.scan(
@@ -128,17 +136,17 @@ def _scan(equation: JaxprEqn, inputs: list[Any], counts: Array) -> tuple[list, A
     return [*carry, *rows], counts
 
 
-def _while(equation: JaxprEqn, inputs: list[Any], counts: Array) -> tuple[list, Array]:
+def _while(equation: JaxprEqn, inputs: list[Any], counts: Array, most: float) -> tuple[list, Array]:
     params = equation.params
     first, last = params["cond_nconsts"], params["cond_nconsts"] + params["body_nconsts"]
 
     def tested(carry: list, counts: Array) -> tuple[Array, list, Array]:
-        (goes_on,), counts = run_counted(params["cond_jaxpr"], [*inputs[:first], *carry], counts)
-        return jnp.asarray(goes_on), carry, counts
+        (goes_on,), counts = run_counted(params["cond_jaxpr"], [*inputs[:first], *carry], counts, most=most)
+        return jnp.asarray(goes_on) & (counts.max() <= most), carry, counts
 
     def body(state: tuple[Array, list, Array]) -> tuple[Array, list, Array]:
         goes_on, old, counts = state
-        new, counts = run_counted(params["body_jaxpr"], [*inputs[first:last], *old], counts)
+        new, counts = run_counted(params["body_jaxpr"], [*inputs[first:last], *old], counts, most=most)
         if goes_on.ndim:  # Under `vmap`, the members that have finished stay as they are.
             masks = (goes_on.reshape(goes_on.shape + (1,) * (jnp.ndim(x) - goes_on.ndim)) for x in old)
             new = list(map(jnp.where, masks, new, old))
@@ -147,8 +155,8 @@ def _while(equation: JaxprEqn, inputs: list[Any], counts: Array) -> tuple[list, 
     return lax.while_loop(lambda state: state[0].any(), body, tested(inputs[last:], counts))[1:]
 
 
-def _cond(equation: JaxprEqn, inputs: list[Any], counts: Array) -> tuple[list, Array]:
-    branches = [functools.partial(run_counted, branch) for branch in equation.params["branches"]]
+def _cond(equation: JaxprEqn, inputs: list[Any], counts: Array, most: float) -> tuple[list, Array]:
+    branches = [functools.partial(run_counted, branch, most=most) for branch in equation.params["branches"]]
     return lax.switch(inputs[0], branches, inputs[1:], counts)
 
 

@@ -2,16 +2,18 @@
 
 In JAX, `run` warms up and returns `(step, state)`, as BlackJAX has them. It is traced once for all chains.
 With any other library it is a generator, which takes a NumPy `Generator` for its key and yields its draws.
-Either way a draw costs one call at least, so a sampler that never calls the oracle still runs out.
+Either way a draw costs one call at least, so a sampler that never calls the oracle still runs out. A loop
+that calls the oracle is ended when the budget is spent.
 """
 
 import contextlib
 import copy
 import functools
 import inspect
+import itertools
 import traceback
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -111,8 +113,17 @@ def start_sampler(
     return (_Yielding if inspect.isgeneratorfunction(run) else _Traced)(run, target, starts, seeds, budget)
 
 
+class _Draw(NamedTuple):
+    point: np.ndarray
+    spent: int
+    delivered: int
+
+
 class _Yielding:
-    """A generator for each chain. A draw is paid for by the calls up to the `yield` that gave it."""
+    """A generator for each chain. No draw is delivered before all the calls up to its `yield` are paid.
+
+    The calls before the first `yield`, less one for each of its draws, are the warm-up.
+    """
 
     thins = False
 
@@ -122,12 +133,14 @@ class _Yielding:
         self._run, self._dim, self._budget = run, target.dim, budget
         self.spent, self.room = np.zeros(len(starts)), room_for(*starts.shape)
         oracle = Oracle(target.energy, target.dim, budget)
-        self._chains = [
-            self._draws(oracle, x.copy(), np.random.default_rng([seed, *b"sampler"]))
-            for x, seed in zip(starts, seeds, strict=True)
-        ]
+        self._chains: list[Iterator[_Draw]] = []
+        for index, (x, seed) in enumerate(zip(starts, seeds, strict=True)):
+            draws = self._draws(oracle, x.copy(), np.random.default_rng([seed, *b"sampler"]))
+            first = list(itertools.islice(draws, 1))
+            self.spent[index] = first[0].spent - 1 if first else budget
+            self._chains.append(itertools.chain(first, draws))
 
-    def _draws(self, oracle: Oracle, x: np.ndarray, rng: Any) -> Iterator[tuple[np.ndarray, int]]:
+    def _draws(self, oracle: Oracle, x: np.ndarray, rng: Any) -> Iterator[_Draw]:
         meter, spent, seen = Meter(), 0, 0
         with contextlib.suppress(_BudgetSpent), _blaming(self._run):
             for given in self._run(oracle._metered_by(meter), x, rng):
@@ -136,22 +149,23 @@ class _Yielding:
                         f"it must yield shape ({self._dim},) or (n, {self._dim}), not {points.shape}"
                     )
                 calls = int(meter.counts.max())
-                unpaid, seen = max(calls - seen - len(points), 0), calls
-                yield from zip(
-                    points, range(spent + unpaid + 1, spent + unpaid + 1 + len(points)), strict=True
-                )
-                spent += unpaid + len(points)
+                paid, seen = spent + calls - seen, calls
+                spent += max(paid - spent, len(points), 1)
+                for turn, point in enumerate(points, spent - len(points) + 1):
+                    yield _Draw(point, turn, max(turn, paid))
                 if spent >= self._budget:
                     return
 
     def advance(self, draws: int, thin: int, budget: float) -> Block:
         shape = draws, len(self._chains)
-        block = Block(np.zeros((*shape, self._dim)), np.zeros(shape), np.full(shape, float(budget)))
+        points, weights = np.zeros((*shape, self._dim)), np.zeros(shape)
+        spent, delivered = np.full((2, *shape), float(budget))
         for index, chain in enumerate(self._chains):
-            for row, (point, spent) in zip(range(draws), chain, strict=False):
-                block.points[row, index], block.weights[row, index], block.spent[row, index] = point, 1, spent
-        self.spent = block.spent[-1]
-        return block
+            for row, draw in enumerate(itertools.islice(chain, draws)):
+                points[row, index], spent[row, index], delivered[row, index] = draw
+                weights[row, index] = 1
+        self.spent = spent[-1]
+        return Block(points, weights, spent, delivered)
 
 
 class _Traced:
@@ -162,12 +176,12 @@ class _Traced:
     def __init__(
         self, run: Callable[..., Any], target: Target, starts: np.ndarray, seeds: Sequence[int], budget: int
     ) -> None:
-        self.room, self._dim = room_for(*starts.shape), target.dim
+        self.room, self._dim, self._budget = room_for(*starts.shape), target.dim, budget
 
         def warm_up(start: Array, seed: Array) -> Any:
             first, rest = jax.random.split(key_of(seed))
             oracle = Oracle(target.energy, target.dim, budget)
-            (fixed, state), counts = counted(lambda: self._split(run(oracle, start, first), rest))
+            (fixed, state), counts = counted(lambda: self._split(run(oracle, start, first), rest), budget)
             return fixed, (state, rest, counts.max())
 
         with _blaming(run):
@@ -208,7 +222,7 @@ class _Traced:
             def step(carry: Any) -> Any:
                 state, key, spent = carry
                 key, fresh = jax.random.split(key)
-                (position, *state), counts = run_counted(program, [fresh, *state])
+                (position, *state), counts = run_counted(program, [fresh, *state], most=self._budget)
                 return (state, key, spent + jnp.maximum(counts.max(), 1)), position
 
             def rest(carry: Any) -> Any:

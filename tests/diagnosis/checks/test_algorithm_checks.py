@@ -74,7 +74,7 @@ def test_noise_of_sqrt_h_and_an_understated_cost_are_flagged(my_conf):
     file.write_text(file.read_text().replace("kernel.sd", "kernel.h**0.5").replace("gradients = 2", "pass"))
     status, table = check(my_conf, "algorithm=heun")
     assert (status, list(table[table.check == "bias"].status)) == (1, ["fail", "fail"])
-    assert list(table[table.check == "cost"].status) == ["warning"]
+    assert list(table[table.check == "cost"].status) == ["fail"]
 
 
 @pytest.mark.parametrize(

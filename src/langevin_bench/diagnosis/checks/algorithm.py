@@ -6,7 +6,7 @@
 - `generator`: one very short step from each reference draw must not shift the law. This finds a missing
   divergence term, or noise of the wrong size. It is for unadjusted steps with no state, other than the Euler
   step, off boxes.
-- `cost`: a warning if a class takes the drift at more points than `gradients` declares.
+- `cost`: fails if a step of a class makes more oracle calls than `gradients` declares.
 - `adjusted`: a warning if a step rejects at random and keeps the target, but does not declare that.
 - `runs`: why the algorithm is refused on a target. It is a failure if you named that target.
 - `bias`: the bias must vanish as h falls. It is tried on a skewed law with a kink (d = 1), on N(0, I) (d =
@@ -138,4 +138,4 @@ def _single_steps(kernel: Kernel, target: Target) -> Iterator[CheckResult]:
             f"a step makes {factor * declared:.0f} oracle calls but declares {declared:g}. The leaderboard "
             "counts them, but `run` and sweeps would report too few. Set `gradients` in the class"
         )
-        yield CheckResult("cost", "warning", detail)
+        yield CheckResult("cost", "fail", detail)

@@ -14,7 +14,7 @@ from langevin_bench.plotting import style
 from langevin_bench.plotting.algorithms import font_weight, is_own, looks
 from langevin_bench.plotting.render import Figures, Tables
 from langevin_bench.studies.leaderboard import LOW_ERROR
-from langevin_bench.studies.leaderboard.typesetting import thousands
+from langevin_bench.studies.leaderboard.typesetting import caveat, thousands
 
 _HEADLINE = ("yardstick/nuts", "yardstick/mclmc", "mala", "tamed_sgula")
 _OF_A_GROUP = {"kinked": "psgla", "steep": "tamed_coordinatewise", "multimodal": "replica_exchange"}
@@ -24,7 +24,7 @@ _SHORT = {
     "Tamed SGULA": "Tamed",
     "Proximal MALA": "Prox MALA",
 }
-_COLUMNS, _ROW_HEIGHT, _WIDEST = 5, 0.2, 100
+_COLUMNS, _ROW_HEIGHT, _WIDEST, _MOST_PRINTED = 5, 0.2, 100, 999
 _HINDSIGHT: dict[str, Any] = {
     "marker": "o",
     "color": style.BLACK,
@@ -63,12 +63,12 @@ def _ranking(board: pd.DataFrame, groups: pd.DataFrame | None) -> Figure:
     )
     for axes, (title, rows) in zip(panels, parts, strict=True):
         best = rows.projected_calls.min()
-        reached = "~" * bool(rows.calls_to_low_error[rows.projected_calls == best].gt(best * 1.01).all())
-        calls = (
-            f"\n1\N{MULTIPLICATION SIGN} = {reached}{thousands(best)} calls" if math.isfinite(best) else ""
-        )
+        calls = ""
+        if math.isfinite(best):
+            leader = next(rows[rows.projected_calls == best].itertuples())
+            calls = f"\n1\N{MULTIPLICATION SIGN} = {caveat(leader)}{thousands(best)} calls"
         axes.set_title(textwrap.fill(title, 100 // min(len(parts), _COLUMNS)) + calls, loc="left")
-        axes.set(xscale="log", xlim=(0.3, max(widest, 4) ** 1.35 * 1.6))
+        axes.set(xscale="log", xlim=(0.3, max(widest, 4) ** 1.45 * 2))
         axes.xaxis.set(
             major_locator=FixedLocator([1, 10, 100] if widest > 6 else [1, 2, 4]), minor_locator=NullLocator()
         )
@@ -84,16 +84,10 @@ def _ranking(board: pd.DataFrame, groups: pd.DataFrame | None) -> Figure:
     for label, alpha in _SHADES.items():
         key.barh(np.nan, 0, color=style.GREY, alpha=alpha, label=label)
     key.plot([], [], color=style.BLACK, linewidth=0.7, label="95% interval", gid="key")
-    key.plot(
-        [],
-        [],
-        label="Best in hindsight",
-        gid="key",
-        **_HINDSIGHT,
-    )
+    key.plot([], [], label="Best in hindsight", gid="key", **_HINDSIGHT)
     figure.supxlabel(
         "Oracle calls to a low error, tuning included, over the best sampler's. Bold ties for first.\n"
-        "Where the budget ran out, calls are projected from the final error (~)."
+        "~ Projected from the final error, where the budget ran out.   > It failed on some target."
     )
     style.legend_above(figure, 5)
     return figure
@@ -118,9 +112,8 @@ def _draw_entry(axes: Axes, place: int, row: Any, best: float, colour: str) -> N
         axes.barh(place, factor - 1, 0.66, 1, color=colour, linewidth=0, alpha=shade)
         axes.plot([low, high], [place, place], color=style.BLACK, linewidth=0.7, solid_capstyle="butt")
         axes.plot(hindsight, place, **_HINDSIGHT)
-        note = (
-            f"{row.factor:.1f}" if row.factor < 9.95 else f"{row.factor:.0f}" if row.factor < 1000 else ">999"
-        )
+        digits = f"{row.factor:.1f}" if row.factor < 9.95 else f"{row.factor:.0f}"
+        note = caveat(row) + digits if row.factor < _MOST_PRINTED else f">{_MOST_PRINTED}"
     axes.text(
         0.99,
         place,
@@ -172,14 +165,7 @@ def _cost(cost: pd.DataFrame, board: pd.DataFrame) -> Figure:
                 # Members of a family share a colour.
                 line = (0, (4, 1.2)) if any(colour == end[2] for end in ends) else "-"
                 axes.plot(curve.calls, curve.error, color=colour, lw=1.7 if leads else 1.0, ls=line, zorder=3)
-                ends.append(
-                    (
-                        curve.error.iloc[-1],
-                        _short(row.algorithm_label, len(panels)),
-                        colour,
-                        leads,
-                    )
-                )
+                ends.append((curve.error.iloc[-1], _short(row.algorithm_label, len(panels)), colour, leads))
         _label_ends(axes, ends)
     figure.supxlabel("Oracle calls, tuning included")
     figure.supylabel("Worst standardised squared error" if len(panels) > 3 else "Worst squared error")

@@ -202,18 +202,19 @@ class Tally:
     def __post_init__(self) -> None:
         chains = len(self.first)
         self._spent, self._weights = [np.minimum(self.first, self.budget)], [np.zeros(chains)]
-        self._sums = [np.zeros((chains, self.functions.count))]
+        self._sums, self._delivered = [np.zeros((chains, self.functions.count))], list(self._spent)
         self._kept = np.full((chains, self.draws, self.functions.draws.shape[1]), np.nan)
         self.diverged, self.arrival = np.zeros(chains, bool), np.full(chains, np.inf)
 
     @np.errstate(all="ignore")
     def add(self, block: Block) -> None:
-        points, weights, spent = block
+        points, weights, spent, delivered = block
+        delivered = spent if delivered is None else delivered
         if not (used := weights > 0).all():
             points = np.where(used[..., None], points, self.functions.draws[0])
         sums, values = self.functions.sums(points, weights)
         self.diverged |= ~np.isfinite(values).all(axis=0) | ~np.isfinite(sums**2).all(axis=1)
-        arrived = np.where(used & (values <= self.functions.highest), spent, np.inf).min(axis=0)
+        arrived = np.where(used & (values <= self.functions.highest), delivered, np.inf).min(axis=0)
         self.arrival = np.minimum(self.arrival, arrived)
         before, now = self._spent[-1], np.maximum(np.where(used, spent, 0).max(axis=0), self._spent[-1])
         for chain in np.flatnonzero(used.any(axis=0)) if self.draws else ():
@@ -221,6 +222,7 @@ class Tally:
             rows = np.linspace(0, used[:, chain].sum() - 1, len(slots)).astype(int)
             self._kept[chain, slots] = points[rows, chain]
         self._spent.append(now)
+        self._delivered.append(np.maximum(np.where(used, delivered, 0).max(axis=0), self._delivered[-1]))
         self._weights.append(self._weights[-1] + weights.sum(axis=0))
         self._sums.append(np.where(self.diverged[:, None], np.inf, self._sums[-1] + sums))
 
@@ -234,9 +236,10 @@ class Tally:
         worst = np.array([np.abs(sums).max(axis=1) for sums in self._sums])
         logs, grid = 2 * np.log(worst / self._weights), checkpoints(self.budget)
         errors = np.full((len(self.first), len(grid)), np.inf)
-        for chain, calls in enumerate(np.transpose(self._spent)):
-            if (grew := np.diff(calls, prepend=calls[0]) > 0).any():
-                found = np.interp(np.log(grid), np.log(calls[grew]), logs[grew, chain], left=np.inf)
+        has_draws = np.transpose(self._weights) > 0
+        for chain, calls in enumerate(np.transpose(self._delivered)):
+            if (last := has_draws[chain] & (np.diff(calls, append=np.inf) > 0)).any():
+                found = np.interp(np.log(grid), np.log(calls[last]), logs[last, chain], left=np.inf)
                 errors[chain] = np.where(np.isnan(found), np.inf, np.exp(found))
         return errors
 

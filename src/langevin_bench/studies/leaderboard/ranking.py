@@ -12,7 +12,7 @@ from langevin_bench.studies.leaderboard.measure import projected_calls
 ENTRY = ["algorithm", "algorithm_label", "control"]
 PLACE = ["target", "target_label", "group"]
 WORST_COUNTED = 100
-"""In a mean over targets, no result counts for more than this many budgets."""
+"""In a mean over targets, no result counts for more than this many budgets. `capped` counts those over it."""
 
 _RESAMPLES, _ENDS = 2000, (0.025, 0.975)
 _SHOWN_CHECKPOINTS = 4
@@ -25,7 +25,7 @@ _STATUSES = ["ranked", "partial", "skipped"]
 _LEADING = [
     *ENTRY,
     *("status", "rank", "calls_to_low_error", "projected_calls", "calls_low", "calls_high", "factor"),
-    *("reached", "hindsight_calls", "hindsight_projected_calls", "ess_per_call"),
+    *("reached", "capped", "hindsight_calls", "hindsight_projected_calls", "ess_per_call"),
 ]
 _FOR_A_TARGET = [
     *("error", "low", "high", "floor", "functions", "w2", "lower_bound", "energy", "mean_error", "sd_error"),
@@ -72,6 +72,7 @@ def rank(repeats: pd.DataFrame, curves: pd.DataFrame, skipped: pd.DataFrame) -> 
         costs.append(curve[np.isfinite(curve.error)].assign(target=target, algorithm=algorithm))
     pairs = pd.DataFrame(rows).rename(columns={"hindsight": "hindsight_projected_calls"})
     pairs["calls_to_low_error"] = pairs.projected_calls.where(pairs.reached > 0, np.inf)
+    pairs["capped"] = (pairs.projected_calls > WORST_COUNTED * budget).astype(int)
     pairs["hindsight_calls"] = pairs.hindsight_projected_calls.where(lambda calls: calls <= budget, np.inf)
     entries = pd.concat([pairs[ENTRY], skipped[ENTRY]]).drop_duplicates()
 
@@ -90,7 +91,7 @@ def rank(repeats: pd.DataFrame, curves: pd.DataFrame, skipped: pd.DataFrame) -> 
     targets = in_order(pd.concat([*ranked, skipped[PLACE + ENTRY].assign(status="skipped")]), "target")
     overall = overall.assign(overall=True, target="overall", target_label="Overall")
     board = pd.concat([overall, *(part.assign(overall=False) for part in targets)], ignore_index=True)
-    whole = {"rank": "Int64", "reached": "Int64"}
+    whole = {"rank": "Int64", "reached": "Int64", "capped": "Int64"}
     tables = {
         "leaderboard": board[["overall", *PLACE, "dim", *_LEADING, *_FOR_A_TARGET]].astype(
             whole | {"dim": "Int64"}
@@ -123,12 +124,10 @@ def _together(pairs: pd.DataFrame, resamples: np.ndarray, entries: pd.DataFrame,
             }
             row |= {
                 key: float(mean(own[key]))
-                for key in ("calls_to_low_error", "hindsight_calls", "ess_per_call")
+                for key in ("calls_to_low_error", "hindsight_calls", "ess_per_call", "error")
             }
-            row |= {key: float(mean(own[key])) for key in ("error",)} | dict(own[_SHARES].max())
-            rows.append(
-                row | {"algorithm": name, "calls_low": low, "calls_high": high, "reached": own.reached.sum()}
-            )
+            row |= dict(own[_SHARES].max()) | dict(own[["reached", "capped"]].sum())
+            rows.append(row | {"algorithm": name, "calls_low": low, "calls_high": high})
     complete = (
         _ranked(pd.DataFrame(rows)) if rows else pd.DataFrame(columns=[*_LEADING]).drop(columns=ENTRY[1:])
     )

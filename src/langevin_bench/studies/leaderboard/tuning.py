@@ -5,7 +5,7 @@
    taming, which is stable and quick. A window in which the chain blows up is taken back.
 2. Further windows also fit a scale to each coordinate.
 3. Each value of a second parameter has a trial, and the one with the most effective draws a call is kept.
-4. An unadjusted chain measures its `virial_bias`, and takes the h at which that would be 0.05, or else half
+4. An unadjusted chain measures its `virial_bias`, and takes the h at which that would be 0.058, or else half
    the longest h that it has found stable.
 """
 
@@ -179,7 +179,8 @@ class _Tuner:
         scales = self.setting.scales.copy()
         for chain, old in enumerate(self.setting.scales):
             if sound := [window for window in windows if window.sound[chain]]:
-                x, g = (np.concatenate([getattr(w, name)[chain] for w in sound])[None] for name in _SEEN)
+                x = np.concatenate([window.points[chain] for window in sound])[None]
+                g = np.concatenate([window.gradients[chain] for window in sound])[None]
                 scales[chain] = Whitening(x[0, 0], old).refitted(x, g, np.zeros(len(old))).factor
         # Only their ratios are taken, so the step that was found stays about right.
         scales /= np.exp(np.log(scales).mean(axis=1, keepdims=True))
@@ -240,9 +241,6 @@ class _Tuner:
         self.setting = self.setting._replace(
             h=longest * list(map(unbiasing_factor, np.abs(slopes) * longest))
         )
-
-
-_SEEN = "points", "gradients"
 
 
 @np.errstate(all="ignore")

@@ -7,11 +7,13 @@ from typing import Any
 import pandas as pd
 
 from langevin_bench.io.markup import TABLE_STYLE, latex_file, latex_text, markdown_text
+from langevin_bench.studies.leaderboard.ranking import WORST_COUNTED
 
 CAPTION = (
     "Rank, and in brackets the oracle calls until the worst standardised squared error stays under 0.01, "
     "tuning included. For several targets they are a geometric mean. A ~ marks calls that are projected "
-    "from the final error, since the budget ran out first on some target. A rank is 1 plus the number of "
+    "from the final error, since the budget ran out first on some target. A > marks a mean in which "
+    f"a failure counts as {WORST_COUNTED} budgets. A rank is 1 plus the number of "
     "entries whose 95% intervals lie wholly below. Hindsight is the best setting that was found with the "
     "reference, and pays for no tuning."
 )
@@ -34,7 +36,7 @@ def by_group(board: pd.DataFrame, groups: pd.DataFrame | None) -> pd.DataFrame:
         else ((n.capitalize(), r) for n, r in groups.groupby("group", sort=False))
     )
     table = _wide(board, [("Overall", overall.reset_index()), *parts])
-    hindsight = [_calls(r.hindsight_projected_calls, r.hindsight_calls) for r in overall.itertuples()]
+    hindsight = [_hindsight(row) for row in overall.itertuples()]
     ess = ["" if pd.isna(rate) else f"{rate:.2g}" for rate in overall.ess_per_call]
     return table.assign(**{"Hindsight": hindsight, "ESS per call": ess})
 
@@ -52,10 +54,15 @@ def _wide(board: pd.DataFrame, parts: Any) -> pd.DataFrame:
     return pd.concat(columns, axis=1).reset_index(drop=True)
 
 
-def _calls(projected: float, reached: float) -> str:
-    if pd.isna(projected):
+def caveat(row: Any) -> str:
+    """The mark before a ranked row's calls or factor, unless they were measured."""
+    return ">" if row.capped else "~" * math.isinf(row.calls_to_low_error)
+
+
+def _hindsight(row: Any) -> str:
+    if row.status != "ranked":
         return ""
-    return "no draws" if math.isinf(projected) else "~" * math.isinf(reached) + thousands(min(projected, 1e9))
+    return caveat(row) * math.isinf(row.hindsight_calls) + thousands(row.hindsight_projected_calls)
 
 
 def _cell(row: Any) -> str:
@@ -64,7 +71,7 @@ def _cell(row: Any) -> str:
     if math.isinf(row.calls_to_low_error) and getattr(row, "overall", True) is False:
         lost = "diverged" if row.diverged_share >= 0.5 else "no draws"
         return f"{row.rank} ({lost if math.isinf(row.error) else f'error {row.error:.2g}'})"
-    return f"{row.rank} ({_calls(row.projected_calls, row.calls_to_low_error)})"
+    return f"{row.rank} ({caveat(row)}{thousands(row.projected_calls)})"
 
 
 def to_markdown(board: pd.DataFrame, groups: pd.DataFrame | None) -> bytes:
