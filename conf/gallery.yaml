@@ -180,14 +180,15 @@ figures:
     table: leaderboard_groups
     caption: >-
       The oracle calls until the worst standardised squared error stays under 0.01, tuning included, as a geometric mean
-      over each group's three targets. No sampler sees the reference. HMC, MALA and BAOAB lead, and NUTS needs
-      {leaderboard_nuts_factor} times the leader's calls. Unadjusted overdamped steps lose everywhere, as their bias forces
-      a short step. Taming does not change that: from far starts on steep targets, Tamed SGULA needs
-      {leaderboard_tamed_factor} times the leader's calls and ULA {leaderboard_ula_factor} times. Taming by coordinate reaches the
-      quartic's bulk after {leaderboard_tamed_arrival} calls, against ULA's {leaderboard_ula_arrival}, but a step that adapts gets
-      there soon enough. Nor does a prox help on kinks, where MYULA needs {leaderboard_myula_factor} times the leader's calls,
-      and PSGLA {leaderboard_psgla_factor} times. MCLMC's own warm-up does not return from two of the far starts, where it counts
-      as 100 budgets. The table is at the foot of this page.
+      over each group's three targets. No sampler sees the reference. HMC, MALA, proximal MALA and BAOAB tie for first, and
+      NUTS needs {leaderboard_nuts_factor} times the leader's calls. Unadjusted overdamped steps lose in every group, as their bias
+      forces a short step, but for replica exchange among modes. They seldom get there within the budget, so their factors (~)
+      are projected from the final error. On steep targets that is {leaderboard_tamed_factor} for Tamed SGULA and
+      {leaderboard_ula_factor} for ULA. The far starts do not show taming pay, since the common tuning brings every step in:
+      ULA reaches the quartic's bulk after {leaderboard_ula_arrival} calls, and taming by coordinate after
+      {leaderboard_tamed_arrival}. On kinks, MYULA's factor is {leaderboard_myula_factor} and PSGLA's
+      {leaderboard_psgla_factor}, no better than subgradient ULA's. MCLMC's own warm-up does not return from two of the far
+      starts, where it counts as 100 budgets (>). The table is at the foot of this page.
   leaderboard_cost:
     caption: >-
       The median error of 8 chains, from where their tuning ends. The dashed line is the low error. The leader on each
