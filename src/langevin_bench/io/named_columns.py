@@ -19,11 +19,12 @@ class MissingVariableError(InputError):
     """A file lacks a whole variable. It has those in `held`, among them deterministic sites."""
 
     def __init__(self, cause: str, held: Sequence[str]) -> None:
-        super().__init__(
-            f"{cause} Draws are matched by name; for other names, list the columns in the target's order "
-            "with columns=[a,b]."
-        )
+        super().__init__(cause, held)  # So that a worker process can send it back.
         self.cause, self.held = cause, held
+
+    def __str__(self) -> str:
+        remedy = "for other names, list the columns in the target's order with columns=[a,b]"
+        return f"{self.cause} Draws are matched by name; {remedy}."
 
 
 def match_variables(names: Sequence[str], variables: Variables, source: str) -> tuple[list[str], list[str]]:
