@@ -144,7 +144,7 @@ def test_a_grid_law_is_followed_past_the_end_of_its_range(verify):
 def test_acceptance_is_searched_from_the_first_step(verify):
     """From the mode of N(0, 1), MALA accepts with probability 1 / sqrt(1 + h^2)."""
     keys = {"algorithms": ["mala"], "requires": ["h <= 1 / L", "d == 1"], "quantity": "acceptance_rate"}
-    result = verify(**keys, grid={"k": [0]}, at_least=0.72, search=GAUSSIANS)
+    result = verify(**keys, grid={"k": [0]}, at_least=0.72, search=GAUSSIANS | {"effort": 0.01})
     assert result.verdict == "violated"
 
 

@@ -175,6 +175,9 @@ class Space:
         """Changes that show nothing one at a time."""
         corners: list[Values] = []
         dims, centre, spread = (coordinates.get(name) for name in ("dim", "centre", "spread"))
+        if self.cost != "dear" and "distance" in coordinates and isinstance(spread, Range) and spread.zero:
+            # Chains are commonly started at the mode, where the gradient is 0 and only the noise moves them.
+            corners.append({"distance": 0.0, "spread": 0.0})
         if self.cost == "grid" and isinstance(dims, Choice) and dims.further and isinstance(spread, Range):
             # In many dimensions only a centred start has a law, and its width sets how far out it is.
             centred = {"dim": dims.options[-1], **({"distance": 0.0} if "distance" in coordinates else {})}
