@@ -49,7 +49,7 @@ def _draw_crossing(axes: Axes, rows: pd.DataFrame) -> None:
         axes.plot(places, rows.bound, label="Claimed slope" if is_order else "Bound", **look)
     axes.plot(places, rows.value, "o-", color=style.BLUE, label="Measured")
     if failed.any():
-        axes.plot(places[failed], rows.value[failed], "s", color=style.RED, label="Claim fails", gid="key")
+        axes.plot(places[failed], rows.value[failed], "s", color=style.RED, label="Claim fails")
     if (infinite := np.isinf(rows.value.to_numpy())).any():
         top = axes.get_xaxis_transform()
         axes.plot(
@@ -66,8 +66,8 @@ def _draw_crossing(axes: Axes, rows: pd.DataFrame) -> None:
     elif wide:
         axes.set_xscale("log")
     axes.xaxis.set_minor_formatter(NullFormatter())
-    if is_order and not _is_wide(finite):
-        style.tick_at(axes, finite)
+    if is_order:
+        style.readable_log_ticks(axes.xaxis, sorted(finite))
     heights = np.append(rows.value, rows.bound)
     heights = heights[np.isfinite(heights)]
     if len(heights) and heights.min() > 0 and (is_order or _is_wide(heights)):
