@@ -36,7 +36,7 @@ study:
     bounds:
     - {label: Xin and Zhang, at_most: b_ref_bound}
     - {label: 'worst case, d / lam', at_most: d / smoothing}
-    plot: {x: smoothing, col: target, yscale: log}
+    plot: {x: smoothing, col: target, col_wrap: 2, yscale: log}
     parts:
       cost:
         quantity: [steps_needed, steps_promised, steps_promised_worst_case]

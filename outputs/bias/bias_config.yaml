@@ -23,7 +23,7 @@ study:
       col: target
       prefer: [ula, leimkuhler_matthews, tamed_sgula, tsula_smooth]
     figures:
-      algorithms: {x: h, hue: target, col: algorithm, col_wrap: 4}
+      algorithms: {x: h, hue: target, col: algorithm}
     parts:
       taming:
         only: [tamed_sgula]
@@ -54,9 +54,18 @@ algorithm:
       2013)
     integrator: baoab
     params: {friction: 2.0}
-  hmc: {label: HMC, description: 'Hamiltonian Monte Carlo, with `stages` leapfrog
-      steps of length about sqrt(2h)', drift: subgradient, integrator: leapfrog, stages: 10,
-    metropolis: true}
+    tune:
+      friction: [0.25, 1, 4]
+  hmc:
+    label: HMC
+    description: Hamiltonian Monte Carlo, with `stages` leapfrog steps of length about
+      sqrt(2h)
+    drift: subgradient
+    integrator: leapfrog
+    stages: 10
+    metropolis: true
+    tune:
+      stages: [2, 5, 12, 30]
   leimkuhler_matthews: {label: Leimkuhler-Matthews, description: Averages successive
       noises; order 2 for stationary averages, drift: subgradient, integrator: leimkuhler_matthews}
   mala: {label: MALA, description: ULA with a Metropolis step, drift: subgradient,
@@ -88,6 +97,8 @@ algorithm:
     drift: subgradient
     params: {c: 1.0}
     taming: g / (1 + c * h * abs(g))
+    tune:
+      c: [0.1, 1]
   tamed_decaying:
     label: Tamed, decaying step
     description: The step rises to h over a warm-up, then falls as a power of k
@@ -101,6 +112,8 @@ algorithm:
     drift: subgradient
     params: {c: 1.0}
     taming: g / (1 + c * h * norm(g))
+    tune:
+      c: [0.1, 1]
     metropolis: true
   tamed_sgula:
     label: Tamed SGULA
@@ -108,6 +121,8 @@ algorithm:
     drift: subgradient
     params: {c: 1.0}
     taming: g / (1 + c * h * norm(g))
+    tune:
+      c: [0.1, 1]
   tamed_split:
     label: Split taming
     description: Tames all but a linear part a x; it needs a h < 2
@@ -136,39 +151,53 @@ algorithm:
     drift: subgradient
     params: {c: 0.03}
     taming: g / (1 + c * h * norm(g))
+    tune:
+      c: [0.1, 1]
   tamed_sgula(c=0.1):
     label: Tamed SGULA, c=0.1
     description: Taming by the norm (TULA, Brosse et al. 2019), fed with a subgradient
     drift: subgradient
     params: {c: 0.1}
     taming: g / (1 + c * h * norm(g))
+    tune:
+      c: [0.1, 1]
   tamed_sgula(c=0.3):
     label: Tamed SGULA, c=0.3
     description: Taming by the norm (TULA, Brosse et al. 2019), fed with a subgradient
     drift: subgradient
     params: {c: 0.3}
     taming: g / (1 + c * h * norm(g))
+    tune:
+      c: [0.1, 1]
   tamed_sgula(c=1):
     label: Tamed SGULA, c=1
     description: Taming by the norm (TULA, Brosse et al. 2019), fed with a subgradient
     drift: subgradient
     params: {c: 1}
     taming: g / (1 + c * h * norm(g))
+    tune:
+      c: [0.1, 1]
   tamed_sgula(c=3):
     label: Tamed SGULA, c=3
     description: Taming by the norm (TULA, Brosse et al. 2019), fed with a subgradient
     drift: subgradient
     params: {c: 3}
     taming: g / (1 + c * h * norm(g))
+    tune:
+      c: [0.1, 1]
   tamed_sgula(c=10):
     label: Tamed SGULA, c=10
     description: Taming by the norm (TULA, Brosse et al. 2019), fed with a subgradient
     drift: subgradient
     params: {c: 10}
     taming: g / (1 + c * h * norm(g))
+    tune:
+      c: [0.1, 1]
   tamed_sgula(c=30):
     label: Tamed SGULA, c=30
     description: Taming by the norm (TULA, Brosse et al. 2019), fed with a subgradient
     drift: subgradient
     params: {c: 30}
     taming: g / (1 + c * h * norm(g))
+    tune:
+      c: [0.1, 1]

@@ -92,7 +92,7 @@ claim:
     topic: Annealing
     statement: With invariant moves that mix, log R falls in inverse proportion to
       the levels
-    source: Derived for this project; docs/annealing.md gives the argument
+    source: Derived for this project; docs/maths/annealing.md gives the argument
     targets:
     - {name: gaussian, condition: 4}
     annealing: [linear, cosine]
@@ -290,7 +290,7 @@ claim:
     topic: Annealing
     statement: With unadjusted moves and backward weights, the mean weight is the
       ratio of normalising constants at every step size
-    source: Derived for this project; docs/annealing.md gives the argument
+    source: Derived for this project; docs/maths/annealing.md gives the argument
     algorithms: [ula]
     annealing: [linear]
     quantity: mean_weight
@@ -385,7 +385,7 @@ claim:
     topic: Annealing
     statement: With perfect moves, R is the product over levels of Z(2 b_t - b_{t-1})
       Z(b_{t-1}) / Z(b_t)^2
-    source: Derived for this project; docs/annealing.md gives the argument
+    source: Derived for this project; docs/maths/annealing.md gives the argument
     annealing: [linear, power]
     settings: {kernel: perfect}
     quantity: log_r
@@ -396,7 +396,7 @@ claim:
     topic: Annealing
     statement: With perfect moves, log R is at least the squared Hellinger angle between
       the ends, over T
-    source: Derived for this project; docs/annealing.md gives the argument
+    source: Derived for this project; docs/maths/annealing.md gives the argument
     annealing: [linear, power]
     settings: {kernel: perfect}
     quantity: log_r
@@ -407,7 +407,7 @@ claim:
     topic: Annealing
     statement: With probability 1 - p - q, the ESS is at least (N / R) p (1 - sqrt(2
       R log(1/q) / N))^2, here at p = 0.5 and q = 0.1
-    source: Derived for this project; docs/annealing.md gives the argument
+    source: Derived for this project; docs/maths/annealing.md gives the argument
     algorithms: [mala, ula]
     annealing: [linear]
     params: {p: 0.5, q: 0.1}
@@ -427,7 +427,7 @@ claim:
     label: Mean ESS of N particles
     topic: Annealing
     statement: The mean ESS of N particles is at least N / R
-    source: Derived for this project; docs/annealing.md gives the argument
+    source: Derived for this project; docs/maths/annealing.md gives the argument
     algorithms: [mala, ula]
     annealing: [linear]
     settings: {runs: 4096}
@@ -445,7 +445,7 @@ claim:
     topic: Annealing
     statement: With invariant moves, log R is at most half the sum of c_t^2, where
       c_t = O_t + d_t c_{t+1}
-    source: Derived for this project; docs/annealing.md gives the argument
+    source: Derived for this project; docs/maths/annealing.md gives the argument
     algorithms: [mala]
     annealing: [linear]
     search:
@@ -458,7 +458,7 @@ claim:
     label: ESS bound, no worse than one level
     topic: Annealing
     statement: With invariant moves, R is at most that of plain importance sampling
-    source: Derived for this project; docs/annealing.md gives the argument
+    source: Derived for this project; docs/maths/annealing.md gives the argument
     algorithms: [mala]
     annealing: [linear]
     quantity: log_r
@@ -468,7 +468,7 @@ claim:
     label: ESS bound, perfect moves
     topic: Annealing
     statement: With perfect moves, log R is at most the sum of B_t^2
-    source: Derived for this project; docs/annealing.md gives the argument
+    source: Derived for this project; docs/maths/annealing.md gives the argument
     annealing: [linear, power]
     settings: {kernel: perfect}
     search:
@@ -482,7 +482,7 @@ claim:
     topic: Annealing
     statement: With any moves and plain weights, every run has an ESS of at least
       N / cosh(S / 2)^2
-    source: Derived for this project; docs/annealing.md gives the argument
+    source: Derived for this project; docs/maths/annealing.md gives the argument
     algorithms: [mala, ula]
     annealing: [linear]
     settings: {weights: plain}
@@ -500,7 +500,7 @@ claim:
     topic: Annealing
     statement: With invariant moves, R is at most pi_0(r_1^2) times the product of
       sup K_{t-1} r_t^2
-    source: Derived for this project; docs/annealing.md gives the argument
+    source: Derived for this project; docs/maths/annealing.md gives the argument
     algorithms: [mala]
     annealing: [linear]
     search:
@@ -705,8 +705,8 @@ claim:
     topic: Proximal
     statement: MYULA's W2^2 + 2 h KL to the smoothed target contracts to a floor set
       by the active trace
-    source: Derived in docs/proximal.md, along the proof of Theorem 5.2 of Xin and
-      Zhang, arXiv 2608.13467
+    source: Derived in docs/maths/active-trace.md, along the proof of Theorem 5.2
+      of Xin and Zhang, arXiv 2608.13467
     algorithms: [myula]
     requires: [m > 0, h <= 0.5 / L_f]
     search: {effort: 0.5}
@@ -719,7 +719,7 @@ claim:
     topic: Proximal
     statement: The bound on MYULA, whose constant C is not given, holds for h L_f
       <= 1/2 with C = 8. The value reported is the least C that fits
-    source: Xin and Zhang, arXiv 2608.13467, Theorem 5.2; C = 8 is derived in docs/proximal.md
+    source: Xin and Zhang, arXiv 2608.13467, Theorem 5.2; C = 8 is derived in docs/maths/active-trace.md
     algorithms: [myula]
     requires: [m > 0, h <= 0.5 / L_f]
     search: {effort: 0.5}
@@ -1359,6 +1359,8 @@ algorithm:
       2013)
     integrator: baoab
     params: {friction: 2.0}
+    tune:
+      friction: [0.25, 1, 4]
   tsula_smooth: {label: TSULA smooth, description: 'No h in the taming, so it samples
       the wrong law at every step size', drift: subgradient, control: true, taming: g
       / (1 + norm(g))}
@@ -1386,6 +1388,8 @@ algorithm:
       dt) * normal()
 
       '
+    tune:
+      friction: [0.25, 1, 4]
   kinetic_exponential:
     label: Kinetic exponential
     description: Kinetic Langevin, solved exactly over a time sqrt(2h) with the gradient
@@ -1413,6 +1417,8 @@ algorithm:
       v = w
 
       '
+    tune:
+      friction: [0.25, 1, 4]
   obabo:
     label: OBABO
     description: Kinetic Langevin; a leapfrog step of sqrt(2h) between two half steps
@@ -1438,6 +1444,8 @@ algorithm:
       v = kept * v + fresh * normal()
 
       '
+    tune:
+      friction: [0.25, 1, 4]
   ubu:
     label: UBU
     description: Kinetic Langevin; one kick between two exact half steps of free motion
@@ -1467,6 +1475,8 @@ algorithm:
       x = x + reach * (w + v) + spread * normal()
 
       '
+    tune:
+      friction: [0.25, 1, 4]
   leimkuhler_matthews: {label: Leimkuhler-Matthews, description: Averages successive
       noises; order 2 for stationary averages, drift: subgradient, integrator: leimkuhler_matthews}
   myula: {label: MYULA, description: 'ULA on the Moreau envelope of the penalty (Durmus,
@@ -1477,6 +1487,8 @@ algorithm:
     drift: subgradient
     params: {c: 1.0}
     taming: g / (1 + c * h * norm(g))
+    tune:
+      c: [0.1, 1]
   tsula_adaptive:
     label: TSULA adaptive
     description: Tames by a percentile of recent gradient norms, so it samples the
@@ -1504,6 +1516,8 @@ algorithm:
     drift: subgradient
     params: {c: 1.0}
     taming: g / (1 + c * h * abs(g))
+    tune:
+      c: [0.1, 1]
   ula(schedule=2 / (m + L + 2 * m * k / 3)): {label: 'ULA, schedule=2 / (m + L + 2
       * m * k / 3)', description: Unadjusted Langevin; at a kink it takes a subgradient,
     drift: subgradient, schedule: 2 / (m + L + 2 * m * k / 3)}

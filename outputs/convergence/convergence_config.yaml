@@ -64,3 +64,5 @@ algorithm:
     drift: subgradient
     params: {c: 1.0}
     taming: g / (1 + c * h * norm(g))
+    tune:
+      c: [0.1, 1]

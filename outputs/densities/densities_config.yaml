@@ -40,6 +40,8 @@ algorithm:
     drift: subgradient
     params: {c: 1.0}
     taming: g / (1 + c * h * norm(g))
+    tune:
+      c: [0.1, 1]
   mala: {label: MALA, description: ULA with a Metropolis step, drift: subgradient,
     metropolis: true}
   tsula_smooth: {label: TSULA smooth, description: 'No h in the taming, so it samples

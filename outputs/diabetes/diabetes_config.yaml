@@ -35,5 +35,7 @@ algorithm:
     drift: subgradient
     params: {c: 1.0}
     taming: g / (1 + c * h * norm(g))
+    tune:
+      c: [0.1, 1]
   myula: {label: MYULA, description: 'ULA on the Moreau envelope of the penalty (Durmus,
       Moulines and Pereyra 2018)', drift: moreau, smoothing: 2 * h}

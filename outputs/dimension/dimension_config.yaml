@@ -215,12 +215,16 @@ algorithm:
     drift: subgradient
     params: {c: 1.0}
     taming: g / (1 + c * h * norm(g))
+    tune:
+      c: [0.1, 1]
   tamed_coordinatewise:
     label: Tamed per coordinate
     description: Each coordinate tamed on its own (TULAc, Brosse et al. 2019)
     drift: subgradient
     params: {c: 1.0}
     taming: g / (1 + c * h * abs(g))
+    tune:
+      c: [0.1, 1]
   tsula_smooth: {label: TSULA smooth, description: 'No h in the taming, so it samples
       the wrong law at every step size', drift: subgradient, control: true, taming: g
       / (1 + norm(g))}

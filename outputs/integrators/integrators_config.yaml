@@ -88,12 +88,16 @@ algorithm:
       v = w
 
       '
+    tune:
+      friction: [0.25, 1, 4]
   baoab:
     label: BAOAB
     description: Kinetic Langevin with a time step of sqrt(2h) (Leimkuhler and Matthews
       2013)
     integrator: baoab
     params: {friction: 2.0}
+    tune:
+      friction: [0.25, 1, 4]
   ubu:
     label: UBU
     description: Kinetic Langevin; one kick between two exact half steps of free motion
@@ -123,6 +127,8 @@ algorithm:
       x = x + reach * (w + v) + spread * normal()
 
       '
+    tune:
+      friction: [0.25, 1, 4]
   kinetic_exponential(friction=0.5):
     label: Kinetic exponential, friction=0.5
     description: Kinetic Langevin, solved exactly over a time sqrt(2h) with the gradient
@@ -150,6 +156,8 @@ algorithm:
       v = w
 
       '
+    tune:
+      friction: [0.25, 1, 4]
   kinetic_exponential(friction=2):
     label: Kinetic exponential, friction=2
     description: Kinetic Langevin, solved exactly over a time sqrt(2h) with the gradient
@@ -177,6 +185,8 @@ algorithm:
       v = w
 
       '
+    tune:
+      friction: [0.25, 1, 4]
   kinetic_exponential(friction=8):
     label: Kinetic exponential, friction=8
     description: Kinetic Langevin, solved exactly over a time sqrt(2h) with the gradient
@@ -204,6 +214,8 @@ algorithm:
       v = w
 
       '
+    tune:
+      friction: [0.25, 1, 4]
   kinetic_exponential(friction=32):
     label: Kinetic exponential, friction=32
     description: Kinetic Langevin, solved exactly over a time sqrt(2h) with the gradient
@@ -231,30 +243,40 @@ algorithm:
       v = w
 
       '
+    tune:
+      friction: [0.25, 1, 4]
   baoab(friction=0.5):
     label: BAOAB, friction=0.5
     description: Kinetic Langevin with a time step of sqrt(2h) (Leimkuhler and Matthews
       2013)
     integrator: baoab
     params: {friction: 0.5}
+    tune:
+      friction: [0.25, 1, 4]
   baoab(friction=2):
     label: BAOAB, friction=2
     description: Kinetic Langevin with a time step of sqrt(2h) (Leimkuhler and Matthews
       2013)
     integrator: baoab
     params: {friction: 2}
+    tune:
+      friction: [0.25, 1, 4]
   baoab(friction=8):
     label: BAOAB, friction=8
     description: Kinetic Langevin with a time step of sqrt(2h) (Leimkuhler and Matthews
       2013)
     integrator: baoab
     params: {friction: 8}
+    tune:
+      friction: [0.25, 1, 4]
   baoab(friction=32):
     label: BAOAB, friction=32
     description: Kinetic Langevin with a time step of sqrt(2h) (Leimkuhler and Matthews
       2013)
     integrator: baoab
     params: {friction: 32}
+    tune:
+      friction: [0.25, 1, 4]
   obabo(friction=0.5):
     label: OBABO, friction=0.5
     description: Kinetic Langevin; a leapfrog step of sqrt(2h) between two half steps
@@ -280,6 +302,8 @@ algorithm:
       v = kept * v + fresh * normal()
 
       '
+    tune:
+      friction: [0.25, 1, 4]
   obabo(friction=2):
     label: OBABO, friction=2
     description: Kinetic Langevin; a leapfrog step of sqrt(2h) between two half steps
@@ -305,6 +329,8 @@ algorithm:
       v = kept * v + fresh * normal()
 
       '
+    tune:
+      friction: [0.25, 1, 4]
   obabo(friction=8):
     label: OBABO, friction=8
     description: Kinetic Langevin; a leapfrog step of sqrt(2h) between two half steps
@@ -330,6 +356,8 @@ algorithm:
       v = kept * v + fresh * normal()
 
       '
+    tune:
+      friction: [0.25, 1, 4]
   obabo(friction=32):
     label: OBABO, friction=32
     description: Kinetic Langevin; a leapfrog step of sqrt(2h) between two half steps
@@ -355,6 +383,8 @@ algorithm:
       v = kept * v + fresh * normal()
 
       '
+    tune:
+      friction: [0.25, 1, 4]
   ubu(friction=0.5):
     label: UBU, friction=0.5
     description: Kinetic Langevin; one kick between two exact half steps of free motion
@@ -384,6 +414,8 @@ algorithm:
       x = x + reach * (w + v) + spread * normal()
 
       '
+    tune:
+      friction: [0.25, 1, 4]
   ubu(friction=2):
     label: UBU, friction=2
     description: Kinetic Langevin; one kick between two exact half steps of free motion
@@ -413,6 +445,8 @@ algorithm:
       x = x + reach * (w + v) + spread * normal()
 
       '
+    tune:
+      friction: [0.25, 1, 4]
   ubu(friction=8):
     label: UBU, friction=8
     description: Kinetic Langevin; one kick between two exact half steps of free motion
@@ -442,6 +476,8 @@ algorithm:
       x = x + reach * (w + v) + spread * normal()
 
       '
+    tune:
+      friction: [0.25, 1, 4]
   ubu(friction=32):
     label: UBU, friction=32
     description: Kinetic Langevin; one kick between two exact half steps of free motion
@@ -471,3 +507,5 @@ algorithm:
       x = x + reach * (w + v) + spread * normal()
 
       '
+    tune:
+      friction: [0.25, 1, 4]

@@ -26,17 +26,13 @@ study:
     - label: Xin and Zhang
       algorithms: [myula]
       quantity: discretisation_w2
-      requires: [m > 0, h * L_f <= 1 / 2]
-      params: {floor: ((4 * G**2 / (1 - h * L_f) + 2 * tau_f + 2 * b_ref) * h + (d
-          * h / smoothing)**2 / 2) / m}
-      at_most: sqrt(floor)
+      requires: [m > 0, G > 0, h * L_f <= 1 / 2]
+      at_most: sqrt(myula_floor)
     - label: Xin and Zhang
       algorithms: [myula]
       quantity: w2
-      requires: [m > 0, h * L_f <= 1 / 2]
-      params: {floor: ((4 * G**2 / (1 - h * L_f) + 2 * tau_f + 2 * b_ref) * h + (d
-          * h / smoothing)**2 / 2) / m}
-      at_most: sqrt(floor) + G**2 * smoothing / (4 * sqrt(m))
+      requires: [m > 0, G > 0, h * L_f <= 1 / 2]
+      at_most: sqrt(myula_floor) + smoothing_bias_bound
     plot: {x: h, hue: smoothing, col: quantity, row: target, sharey: row, ylabel: Distance}
     parts:
       bias:

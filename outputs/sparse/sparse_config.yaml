@@ -43,6 +43,7 @@ target:
     noise: null
     quantile: null
     penalty: {kind: l1, weight: 2.0}
+    reference: {stored: breast_cancer}
   stack_loss:
     label: Stack loss
     description: Median regression with an l1 prior on the stack-loss data; the likelihood

@@ -39,9 +39,18 @@ algorithm:
       2013)
     integrator: baoab
     params: {friction: 2.0}
-  hmc: {label: HMC, description: 'Hamiltonian Monte Carlo, with `stages` leapfrog
-      steps of length about sqrt(2h)', drift: subgradient, integrator: leapfrog, stages: 10,
-    metropolis: true}
+    tune:
+      friction: [0.25, 1, 4]
+  hmc:
+    label: HMC
+    description: Hamiltonian Monte Carlo, with `stages` leapfrog steps of length about
+      sqrt(2h)
+    drift: subgradient
+    integrator: leapfrog
+    stages: 10
+    metropolis: true
+    tune:
+      stages: [2, 5, 12, 30]
   leimkuhler_matthews: {label: Leimkuhler-Matthews, description: Averages successive
       noises; order 2 for stationary averages, drift: subgradient, integrator: leimkuhler_matthews}
   mala: {label: MALA, description: ULA with a Metropolis step, drift: subgradient,
@@ -73,6 +82,8 @@ algorithm:
     drift: subgradient
     params: {c: 1.0}
     taming: g / (1 + c * h * abs(g))
+    tune:
+      c: [0.1, 1]
   tamed_decaying:
     label: Tamed, decaying step
     description: The step rises to h over a warm-up, then falls as a power of k
@@ -86,6 +97,8 @@ algorithm:
     drift: subgradient
     params: {c: 1.0}
     taming: g / (1 + c * h * norm(g))
+    tune:
+      c: [0.1, 1]
     metropolis: true
   tamed_sgula:
     label: Tamed SGULA
@@ -93,6 +106,8 @@ algorithm:
     drift: subgradient
     params: {c: 1.0}
     taming: g / (1 + c * h * norm(g))
+    tune:
+      c: [0.1, 1]
   tamed_split:
     label: Split taming
     description: Tames all but a linear part a x; it needs a h < 2
