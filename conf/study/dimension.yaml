@@ -32,4 +32,4 @@ parts:
     settings: {time: 8}
     grid: {dim: null, h: [0.005, 0.01, 0.02, 0.04, 0.08]}
     fit: h
-    plot: {x: h, hue: algorithm, col: quantity}
+    plot: {x: h, hue: algorithm, row: quantity}

@@ -229,6 +229,18 @@ def test_ula_is_tuned_to_a_bias_of_0058_from_a_far_start():
     assert (rows.calls_to_arrive < rows.tuning_calls).all()
 
 
+def test_a_taming_that_is_written_into_the_step_is_brought_in_from_a_far_start(tmp_path):
+    """At ULA's stable step it would move by sqrt(h), about 0.003, and need tens of thousands of calls."""
+    (tmp_path / "algorithm").mkdir()
+    (tmp_path / "algorithm/soft.yaml").write_text(
+        "step: |\n  g = grad(x)\n  x = x - h * g / sqrt(1 + h * g**2) + sqrt(2 * h) * normal()\n"
+    )
+    target, algorithm = lb.load_target("quartic", dim=5), lb.load_algorithm("soft", config_dir=tmp_path)
+    rules = {"calls": 8000, "repeats": 4, "draws": 32, "reference_draws": 4096, "far": 100}
+    rows = in_float64(algorithm_entry)(target, algorithm, {}, rules)["repeats"]
+    assert (rows.calls_to_arrive < rows.tuning_calls).all()
+
+
 def test_all_entries_have_the_same_starts():
     target, rules = lb.load_target("quartic", dim=3), Rules(2000, 4, 8, 4096)
     near, far = (in_float64(each.starts)(target) for each in (rules, Rules(9000, 8, 8, 4096, far=100)))

@@ -2,7 +2,8 @@
 
 1. Short windows move h towards the project's aim for the acceptance rate, until U has stopped falling or a
    quarter of the budget is gone. An unadjusted step aims at 80% for the Metropolised Euler step with its
-   taming, which is stable and quick. A window in which the chain blows up is taken back.
+   taming, which is stable and quick. A window in which the chain blows up is taken back. A step that does
+   not call `drift` may tame unseen, so its h grows for as long as U clearly falls.
 2. Further windows also fit a scale to each coordinate.
 3. Each value of a second parameter has a trial, and the one with the most effective draws a call is kept.
 4. An unadjusted chain measures its `virial_bias`, and takes the h at which that would be 0.058, or else half
@@ -86,6 +87,8 @@ class _Tuner:
         self.twin = replace(twin, taming=taming if "drift" in twin.integrator.takes else None)
         if self.scheme.precondition is not None:
             self.twin = replace(self.twin, precondition=self.scheme.precondition)
+        # A taming that is written into the step is unknown to the twin, which would keep h as short as ULA's.
+        self.twin_is_blind = not self.scheme.adjusted and "drift" not in self.scheme.integrator.takes
         self.aim = acceptance_target(self.scheme, self.target.dim) if self.scheme.adjusted else _TWIN_AIM
         self.best = np.ones(self.count)
         chains.restart(starts, self.setting)
@@ -154,6 +157,9 @@ class _Tuner:
         while not done.all():
             before = self.x, self.value, self.setting.h, self.chains.spent
             found = self.adapt(_WINDOWS[0])
+            if self.twin_is_blind:
+                falling = self.value < before[1] - potential_spread(self.target.dim)
+                self.scale_step(np.where(falling, _MOST_GROWTH * before[2] / self.setting.h, 1))
             after = self.x, self.value, self.setting.h, self.chains.spent
             self.x, self.value, h, self.chains.spent = (
                 np.where(done, old.T, new.T).T for old, new in zip(before, after, strict=True)
