@@ -51,7 +51,7 @@ study:
           dim: null
           h: [0.005, 0.01, 0.02, 0.04, 0.08]
         fit: h
-        plot: {x: h, hue: algorithm, col: quantity}
+        plot: {x: h, hue: algorithm, row: quantity}
 target:
   gaussian(condition=1, dim=1):
     label: Standard Gaussian
