@@ -1,4 +1,10 @@
-"""An image file as one plane of grey, from 0 for black to 1 for white."""
+"""An image file is read as one plane of grey, from 0 for black to 1 for white.
+
+PNG, JPEG, TIFF, BMP, GIF, WebP, PGM and `.npy` files are read, up to 80 million pixels. Integers of 8 or 16
+bits are divided by 255 or 65,535, even if a camera filled only 12 of the 16. Real numbers must already run
+from about 0 to 1. Colour becomes grey, with no gamma correction, and EXIF rotation is applied. Transparent
+pixels, stacks of frames, 16-bit colour, and signed or wider integers are refused.
+"""
 
 import io
 import warnings

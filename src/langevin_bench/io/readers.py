@@ -2,12 +2,15 @@
 
 Text is read as a table with a row for each draw, with or without a header. Columns `chain` and `draw` (or
 `iteration`, also as in `.chain` or `chain__`) place the rows. netCDF is read from the group `posterior`, or
-else the top level, and its entries are named as in `theta[0]` or `beta[age]`. Several files are pooled by the
-names of their columns.
+else the top level, and its entries are named as in `theta[0]` or `beta[age]`. A `.npy` file has the shape
+(draw,), (draw, coordinate) or (chain, draw, coordinate). JSON and `.npz` map each name to its draws. JSON may
+also be a list of such mappings, one for each chain as in posteriordb, and may be zipped. Several files are
+pooled by the names of their columns.
 
 - A target's named variables are matched by their exact names, and other columns are ignored. An entry is
   written as `b[1,2]`, `b.1.2` or `b_1_2`, from 0 or from 1; labels, as in `b[Ulm]`, are taken in their order.
 - `score` takes a file that lacks a whole variable, and scores the variables and deterministic sites it has.
+- A draw beyond a bound is refused. One that was rounded onto it is put halfway to the nearest other draw.
 - Other targets' columns are matched to coordinates by name, in any case or punctuation. For a model of
   data, other columns are left out with a note.
 - Exactly `dim` columns with other names are taken in the first file's order. The entries of a variable go by

@@ -1,5 +1,8 @@
 """Step-size adaptation: the acceptance rate that each kind of proposal aims at, and the way to a step.
 
+The aim is 0.8 for HMC and NUTS, 0.57 for any other proposal with a drift, and 0.25 + 0.2 / dim for a random
+walk.
+
 Many chains measure a rate closely in a few steps, so `adapt_step` solves for the step. One chain of NUTS does
 not, so it takes BlackJAX's dual averaging to the same aim. Where the caller can measure the very error that
 it cares about, `least_loss` minimises that instead.

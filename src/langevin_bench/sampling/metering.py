@@ -1,10 +1,12 @@
-"""Counting the oracle calls that a user's code makes, whatever it declares.
+"""The oracle calls that a user's code makes are counted, whatever it declares.
+
+A call gives U, its gradient and a prox at one point. So the calls are the larger of the number of values and
+the number of gradients. A product with the Hessian is one more gradient, and a minibatch is its share of the
+rows. A class pays its declared cost if that is more. Code that reads a model's data itself, and not through
+the oracle, is charged only what it declares.
 
 An oracle marks its argument with `tick`. `counted` runs a traced program with a counter added to its loops
 and branches, so a loop whose length depends on the data is counted exactly, at the speed of compiled code.
-
-A call gives U, its gradient and a prox at one point. So the calls are the larger of the number of values and
-the number of gradients. A product with the Hessian is one more gradient.
 """
 
 import copy

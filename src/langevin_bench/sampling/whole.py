@@ -3,7 +3,9 @@
 In JAX, `run` warms up and returns `(step, state)`, as BlackJAX has them. It is traced once for all chains.
 With any other library it is a generator, which takes a NumPy `Generator` for its key and yields its draws.
 Either way a draw costs one call at least, so a sampler that never calls the oracle still runs out. A loop
-that calls the oracle is ended when the budget is spent.
+that calls the oracle is ended when the budget is spent, but one that never calls it cannot be stopped.
+
+A generator may use JAX too. Under its own `jax.jit`, each call is then counted on the host, which is slow.
 """
 
 import contextlib

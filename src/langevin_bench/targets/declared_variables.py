@@ -1,4 +1,8 @@
-"""Variables that a user declares, each with a shape and bounds."""
+"""Declared variables each have a shape and bounds. Their entries are reported as `beta[0]` or `w[0,1]`.
+
+A Python function gets an array of whole numbers as floats if an entry is above both 32,768 and the array's
+size. It is then unlikely to hold indices, and its powers could overflow.
+"""
 
 import functools
 import inspect

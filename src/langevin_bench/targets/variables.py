@@ -1,4 +1,18 @@
-"""Named variables, and the map between their own scale and the unconstrained one that samplers move on."""
+"""Named variables have their own scale, and samplers move on an unconstrained one, the sampling scale.
+
+The two differ where a variable has a bound. Then:
+
+- `lb.sample`, `lb.reference`, `lb.anneal` and formulas such as `{mean_of: sigma}` are on the named scale. A
+  run's `mean` and `variance` come from its draws, so they need `thin`.
+- The `start` of `run` and `lb.sample` is named if it is a point. A Gaussian is on the sampling scale.
+- The step h, `target.potential`, `check`, other quantities such as `w2`, and every `start` in claims and
+  sweeps are on the sampling scale.
+- `lb.exact_law` takes only `target.unconstrained()`.
+- `beta` multiplies `smooth`, and not the Jacobian.
+
+Tables show a NumPyro model's deterministic sites too, up to 256 numbers in all. They have no part in the
+verdict of `run`.
+"""
 
 import functools
 import math

@@ -1,4 +1,13 @@
-"""A user's samplers on images: checked as a whole, then sampled and judged one by one."""
+"""On an image, `run` samples and judges each algorithm in turn. It keeps no draws, and writes these files.
+
+- `run_images.png`, `run_pixels.csv`: the observation, and each sampler's posterior mean and sd.
+- `run_mean_1.npy`, `run_sd_1.npy`: those maps for the first `case` in `run.csv`, and so on. Each is also
+  written as a `.tif` of 32-bit reals.
+- `run.csv`: the PSNR, the ESS of the slowest and fastest directions, and the verdict. `prox_error` is the
+  largest bound on the prox's error that was found along the chains.
+- `run_traces.png`: the chains along those two directions.
+- `run_convergence.csv`: the PSNR of the running mean, against the cost. An observed image has no PSNR.
+"""
 
 import functools
 from collections.abc import Iterator, Sequence

@@ -1,6 +1,7 @@
-"""Annealing with resampling as a baseline. Its own pilot sets the levels and steps, and is paid for.
+"""The baseline `annealing` is one run with resampling, from its own start, with a particle per 100 calls.
 
-It has no draws before its run ends, so its error is known at the whole budget alone.
+Its own pilot sets the levels and steps, and is paid for. It has no draws before its run ends, so its error is
+known at the whole budget alone.
 """
 
 from typing import Any

@@ -1,4 +1,9 @@
-"""BlackJAX's samplers, each with its own warm-up, entered as any user's whole sampler is."""
+"""BlackJAX's samplers are the baselines. Each has its own warm-up, and enters as a user's `sampler` does.
+
+`nuts` takes 200 iterations of `window_adaptation`, with a diagonal metric. `mclmc` takes 3,332 calls of
+`mclmc_find_L_and_step_size`, with its defaults. A warm-up that outlasts the budget leaves no draws, and ranks
+last. Raise `calls` then: that of NUTS takes about 180,000 on `sparse_regression`.
+"""
 
 from typing import Any
 

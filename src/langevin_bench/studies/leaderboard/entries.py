@@ -1,4 +1,10 @@
-"""The cells of the leaderboard: one entry on one target, repeated with independent chains."""
+"""A cell of the leaderboard is one entry on one target, repeated with independent chains.
+
+After the scored run, a search in hindsight uses the reference to find the best setting. Each repeat tries
+another step around the tuned one, and then each value under `tune` is tried. The winner runs again with
+fresh noise, from where the tuning ended. A `sampler` has no setting to search, so its hindsight is its own
+result less its warm-up.
+"""
 
 import collections
 import contextlib

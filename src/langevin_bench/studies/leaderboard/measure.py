@@ -2,7 +2,14 @@
 
 The functions are U, and y and (y - E y)^2 for each coordinate y and for the reference's 4 widest and 4
 narrowest principal axes. Where Hill's estimate of the tail index of a function is under 2.2, so that its
-variance is infinite or nearly so, its y is first clipped to the reference's central 95%.
+variance is infinite or nearly so, its y is first clipped to the reference's central 95%. That applies to
+Student's law with 3 degrees, and to the funnel. Bounded variables are taken on their sampling scale, and
+angles as their sines and cosines.
+
+The error is read at 16 points in each doubling of the calls. A chain that diverges has an infinite error.
+
+The reference has an error of its own, the column `floor`. A draw from a Markov chain counts as half in it.
+A target whose floor is over 0.005 is skipped.
 """
 
 import functools

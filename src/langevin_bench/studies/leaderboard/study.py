@@ -1,4 +1,28 @@
-"""Samplers ranked by the oracle calls that they need for a low error, tuning included."""
+"""The leaderboard ranks samplers by the oracle calls that they need for a low error, and writes these files.
+
+- `leaderboard.csv`, `.md`, `.tex` and `.pdf`: the ranking. `pdflatex` compiles the `.tex` alone, and a paper
+  that loads `array` and T1 fonts can input it.
+- `leaderboard_groups.csv`: the ranking within each group of targets.
+- `leaderboard_cost.csv` and `.pdf`: the error against the calls.
+- `leaderboard_repeats.csv`: each chain's step, calls and errors.
+- `leaderboard_skipped.csv`: the pairs that cannot run, and why.
+
+Seconds are printed, and are in no file. Of the ranking's columns, only the calls affect the rank.
+
+- `calls_to_low_error` is the result, and is infinite if the error never stays low. `projected_calls` then
+  stands in for it, and `calls_low` to `calls_high` is the 95% interval.
+- `factor` is the result over the leader's. `reached` counts the targets on which the error got low, and
+  `capped` those that count as 100 budgets.
+- `hindsight_calls` is the result of the best setting that was found with the reference.
+- `error`, `low` and `high` give the final error and its interval.
+- `ess_per_call` is the least ESS over the test functions, for each call after tuning. It does not see bias.
+  As the least of many estimates it is low: for exact draws in 30 dimensions, by under a quarter.
+- `w2`, `energy`, `mean_error` and `sd_error` come from 256 draws a repeat, in units of each coordinate's sd.
+  Above one dimension W2 is sliced, and so a lower bound.
+- `calls_to_arrive` counts the calls until U is first seen under the reference's 99% quantile. The warm-up of
+  a `sampler` is not seen.
+- `step_size` and `second_value` are the medians of the tuned settings.
+"""
 
 from collections.abc import Iterator
 from dataclasses import asdict, replace

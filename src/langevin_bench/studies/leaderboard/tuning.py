@@ -1,13 +1,18 @@
-"""Tuning a chain from its own path, with no reference. Every call that it looks at is paid for.
+"""A chain is tuned from its own path, with no reference, and pays for every point that the tuning looks at.
 
-1. Short windows move h towards the project's aim for the acceptance rate, until U has stopped falling or a
+1. Windows of 16 calls move h towards the aim for the acceptance rate, until U has stopped falling or a
    quarter of the budget is gone. An unadjusted step aims at 80% for the Metropolised Euler step with its
    taming, which is stable and quick. A window in which the chain blows up is taken back. A step that does
-   not call `drift` may tame unseen, so its h grows for as long as U clearly falls.
-2. Further windows also fit a scale to each coordinate.
-3. Each value of a second parameter has a trial, and the one with the most effective draws a call is kept.
-4. An unadjusted chain measures its `virial_bias`, and takes the h at which that would be 0.058, or else half
-   the longest h that it has found stable.
+   not call `drift` may hide a taming, so its h grows for as long as U clearly falls.
+2. About 900 more calls fit a scale to each coordinate, as the warm-up of `run` does. An algorithm gets no
+   scales if it reads a constant such as `L`, or needs the prox of a penalty that couples coordinates. One
+   with its own `precondition` keeps that, and pays tens of thousands of calls for its warm-up of 32 chains.
+3. Each value under `tune` has a trial of 400 calls, or 24 steps if that is more. The one with the most
+   effective draws a call is kept.
+4. An unadjusted chain measures its bias at a long step. It takes the h at which that would be 0.058, or half
+   the longest h that it has found stable if that is less.
+
+The scales have a geometric mean of 1. So on a narrow target, `tune` needs to offer high frictions.
 """
 
 import math
