@@ -1,4 +1,9 @@
-"""Settings for our own processes. A library call never makes them."""
+"""A command makes settings for its own process. A call from Python never makes them.
+
+Commands keep JAX's compiled programs in the user's cache folder, `~/.cache/langevin-bench/` on Linux, which
+is safe to delete. `JAX_COMPILATION_CACHE_DIR` moves them, and `JAX_ENABLE_COMPILATION_CACHE=false` turns
+this off.
+"""
 
 import atexit
 import contextlib

@@ -8,7 +8,8 @@ Each value is replaced by 14 bounded scores of its rank among the reference's va
 
 A failed test gives `unmixed` and not `biased` if all of these hold. The reference has a tail that is heavier
 than an exponential one, or a small far mode. The draws are autocorrelated in a tail, and have too much mass
-in none. No test fails once the outer 4% at each end is left out.
+in none. No test fails once the outer 4% at each end is left out. That is because a correct sampler with
+short moves seldom reaches such a tail, so most of its runs have too little mass there.
 """
 
 import functools
