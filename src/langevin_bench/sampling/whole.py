@@ -59,7 +59,7 @@ class Oracle:
         return twin
 
     def value(self, x: Any) -> Any:
-        """U."""
+        """The potential U."""
         return self._call(_value, VALUE, x)
 
     def log_density(self, x: Any) -> Any:
