@@ -1,5 +1,6 @@
 """Quadrature over the noise, against closed forms, the other routes and values computed elsewhere."""
 
+import functools
 import gc
 import math
 import weakref
@@ -8,7 +9,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
-from scipy import stats
+from scipy import signal, special, stats
 
 import langevin_bench as lb
 from langevin_bench.core.allowance import Allowance, limited_to
@@ -19,6 +20,7 @@ from langevin_bench.laws.collocation.operator import MeshOperator
 from langevin_bench.laws.exact import chain_request
 
 DISTANCES = ("w1", "w2", "kl", "tv", "second_moment")
+SLANTED = lb.Target(2, lambda x: x[0] ** 2 + x[0] * x[1] + x[1] ** 2 / 2)
 
 
 def general(target, algorithm, h, steps, start=None):
@@ -111,8 +113,7 @@ def test_coordinates_that_differ_are_followed_apart(algorithm):
 
 
 def test_the_plane_against_a_closed_form(algorithm):
-    slanted = lb.Target(2, lambda x: x[0] ** 2 + x[0] * x[1] + x[1] ** 2 / 2)
-    setting = slanted, algorithm("ula"), 0.2, [0, 4, math.inf], {"mean": [1.0, 0.0], "sd": 0.5}
+    setting = SLANTED, algorithm("ula"), 0.2, [0, 4, math.inf], {"mean": [1.0, 0.0], "sd": 0.5}
     for law, truth in zip(general(*setting), lb.exact_laws(*setting), strict=True):
         assert_holds(
             law, truth, ["kl", "tv", "fisher", "chi_squared", "second_moment", "contraction_rate"], 1
@@ -191,6 +192,45 @@ def test_a_jump_of_the_density_shows_in_the_error(target, h, start):
         assert 0.7 * terms.mean() < low <= terms.mean() <= high, name
     assert law.error("tv") < 0.02
     assert law.interval("fisher")[1] == math.inf
+
+
+@pytest.mark.parametrize(("low", "high", "bend"), [(-2, 2, 0), (-9, 9, 0.1)])
+def test_a_normal_draw_that_is_clipped_or_bent_shows_in_the_error(target, low, high, bend):
+    """From a point, a clip leaves two atoms, and a bend leaves a jump."""
+    step = "z = clip(normal(), low, high); x = x - h * grad(x) + sqrt(2 * h) * (z + bend * abs(z))"
+    algorithm = lb.load_algorithm("ula", step=step, params={"low": low, "high": high, "bend": bend})
+    z, sd = stats.norm.ppf((np.arange(10**5) + 0.5) / 10**5), math.sqrt(0.1)
+    density = np.where((low < z) & (z < high), stats.norm.pdf(z) / (sd * (1 + bend * np.sign(z))), np.inf)
+    ratio = density / stats.norm.pdf(0.95 + sd * (z + bend * np.abs(z)))
+    law = lb.exact_law(target("gaussian"), algorithm, 0.05, 1, 1.0)
+    truths = {"tv": np.maximum(1 - 1 / ratio, 0), "kl": np.log(ratio), "chi_squared": ratio - 1}
+    for name, terms in truths.items():
+        least, most = law.interval(name)
+        assert 0 < least <= terms.mean() <= most, name
+        assert math.isinf(most) == math.isinf(terms.mean()), name
+    assert law.interval("fisher")[1] == math.inf
+
+
+def test_a_coarse_rule_over_the_noise_shows_in_the_error_on_the_plane():
+    """The truth is the convolution of the images of the four kicks, on a fine grid."""
+    precision, h, steps = np.array([[2.0, 1.0], [1.0, 1.0]]), 0.3, 4
+    bent = lb.load_algorithm("ula", step="x = x - h * grad(x) + sqrt(2 * h) * 5 * sinh(normal() / 5)")
+    line, spacing = np.linspace(-6, 6, 401, retstep=True)
+    points, shrink = np.dstack(np.meshgrid(line, line)), np.eye(2) - h * precision
+
+    def kick(age):
+        size = points @ np.linalg.matrix_power(shrink, -age) / (5 * math.sqrt(2 * h))
+        density = (stats.norm.pdf(5 * np.arcsinh(size)) / np.hypot(1, size)).prod(axis=2)
+        return density / density.sum()
+
+    masses = functools.reduce(lambda a, b: signal.fftconvolve(a, b, "same"), map(kick, range(steps))).clip(0)
+    others = stats.multivariate_normal(cov=np.linalg.inv(precision)).pdf(points) * spacing**2
+    kl = special.rel_entr(masses, others).sum()
+    law = lb.exact_law(SLANTED, bent, h, steps, 0.0)
+    for name, truth in {"tv": np.abs(masses - others).sum() / 2, "kl": kl}.items():
+        low, high = law.interval(name)
+        assert truth / 3 < low <= truth <= high < 3 * truth, name
+    assert not law.is_exact("fisher")
 
 
 def test_an_allowance_refuses_before_any_work(target, algorithm):

@@ -12,7 +12,7 @@ from langevin_bench.laws.collocation.operator import Mesh
 from langevin_bench.laws.collocation.region import Region
 from langevin_bench.laws.collocation.solver import Solver
 from langevin_bench.laws.law import Law, NoExactLaw, Solution
-from langevin_bench.laws.marginal import Detail, Marginal
+from langevin_bench.laws.marginal import Detail, Marginal, Regularity
 from langevin_bench.laws.plane import Plane
 from langevin_bench.laws.plane_density import PlaneDensity, plane_target
 from langevin_bench.laws.routes import LawRequest, Line, assemble, chain_laws, target_marginal
@@ -92,19 +92,21 @@ def _marginals(solver: Solver, k: float, mesh: Mesh, masses: np.ndarray) -> list
     """Of the positions."""
     margins = mesh.margins(masses)[: solver.block.shape.width]
     laws = [axis.marginal(margin) for axis, margin in zip(mesh.axes, margins, strict=False)]
+    regularity = solver.regularity(mesh, k)
     for axis, law in enumerate(laws):
         # The law is in a cycle, and so is freed late. It must not hold the solver, whose operators are large.
-        jagged = solver.is_jagged(mesh, axis)
-        law.find_detail = functools.partial(_detail, mesh.axes[axis], margins[axis], jagged)
+        law.find_detail = functools.partial(_detail, mesh.axes[axis], margins[axis], regularity)
         law.deepest, law.rounding = solver.deepest, solver.rounding(mesh)
         if not solver.block.period:
             law.find_tails = functools.partial(solver.far.tails, law, axis, k, solver.start_covariance)
     return laws
 
 
-def _detail(axis: Axis, masses: np.ndarray, jagged: bool) -> Detail | None:
-    """Beside a break, or in a jagged density, the local fits may erase true detail along with the ripples."""
-    return Detail(axis.on_panels(masses, fitted=False), jagged) if jagged or len(axis.breaks) else None
+def _detail(axis: Axis, masses: np.ndarray, regularity: Regularity) -> Detail | None:
+    """Beside a break, or in a rough density, the local fits may erase true detail along with the ripples."""
+    if regularity is Regularity.SMOOTH and not len(axis.breaks):
+        return None
+    return Detail(axis.on_panels(masses, fitted=False), regularity)
 
 
 def _on_the_plane(request: LawRequest) -> list[Law]:
@@ -127,8 +129,8 @@ def _on_the_plane(request: LawRequest) -> list[Law]:
 def _plane_density(solver: Solver, k: float, mesh: Mesh, masses: np.ndarray) -> PlaneDensity:
     (first, second), table = mesh.axes, masses.reshape(mesh.shape)
 
-    def density(x: np.ndarray, y: np.ndarray) -> np.ndarray:
-        values = second.density(first.density(table).T)
+    def density(x: np.ndarray, y: np.ndarray, fitted: bool = True) -> np.ndarray:
+        values = second.density(first.density(table, fitted).T, fitted)
         return np.asarray(first.basis(x) @ (second.basis(y) @ values).T)
 
     on_lines = np.zeros(mesh.shape, bool)
@@ -141,4 +143,6 @@ def _plane_density(solver: Solver, k: float, mesh: Mesh, masses: np.ndarray) -> 
         functools.partial(solver.far.covariances, k, solver.start_covariance),
         (mesh.nodes, masses),
         functools.partial(_plane_density, solver, k, mesh),
+        functools.partial(density, fitted=False),
+        solver.regularity(mesh, k),
     )

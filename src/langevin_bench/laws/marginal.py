@@ -1,5 +1,6 @@
 """A law on a line: a polynomial density on each panel of a grid, and atoms."""
 
+import enum
 import functools
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -58,15 +59,26 @@ def subdivide(edges: np.ndarray, parts: np.ndarray | int) -> np.ndarray:
     return np.interp(np.arange(places[-1] + 1), places, edges)
 
 
+class Regularity(enum.IntEnum):
+    """The worst that a law may do, apart from the atoms that its mesh holds."""
+
+    SMOOTH = enum.auto()
+    ALIASED = enum.auto()
+    """The law is smooth, but the rule over the noise is too coarse to show that."""
+    JUMPS = enum.auto()
+    SPIKES = enum.auto()
+    SINGULAR = enum.auto()
+
+
 class Detail(NamedTuple):
     """A law's `masses` before they were smoothed. Some of their detail is numerical.
 
-    If the law is `jagged`, its true detail may be finer than any mesh, and these show only how much mass is
+    Unless the law is smooth, its true detail may be finer than any mesh, and these show only how much mass is
     in it.
     """
 
     masses: np.ndarray
-    jagged: bool
+    regularity: Regularity
 
 
 class Marginal:

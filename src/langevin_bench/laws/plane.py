@@ -3,15 +3,16 @@
 import functools
 import math
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.polynomial import legendre
 from scipy.ndimage import minimum_filter
 from scipy.special import logsumexp
 
+from langevin_bench.laws.detail import Tabulated, with_detail
 from langevin_bench.laws.law import Bounds, NoExactLaw, Solution
-from langevin_bench.laws.marginal import Grid, Marginal, gauss_rule, subdivide, to_legendre
+from langevin_bench.laws.marginal import Grid, Marginal, Regularity, gauss_rule, subdivide, to_legendre
 from langevin_bench.laws.plane_density import PlaneDensity, PlaneTarget, Sheet
 from langevin_bench.laws.solutions import MarginalPair, Product
 
@@ -19,6 +20,7 @@ _CUTS = (1e-7, 1e-6)
 """Divergences leave out a density under the first share of its peak. The second gives the error."""
 _RIPPLE = 25
 _NOT_SOLVED = "on the plane the best coupling is not computed"
+_RIPPLED = "the grid does not resolve the density"
 _PAST_THE_GRID = "the integral may reach further into the tails than the law is known"
 
 
@@ -70,6 +72,23 @@ class Plane(Solution):
             return Bounds.exactly(0.0)
         if name in ("w1", "w2"):
             return self._wasserstein(name)
+        found = self._distance(name, order)
+        if self.law.regularity is Regularity.SMOOTH or math.isinf(found.low):
+            return found
+        if name == "fisher":  # It weighs ripples by their slopes, so it is not even bounded from below.
+            return Bounds(0.0, math.inf, 0.0, _RIPPLED)
+        if self.level:
+            return found
+        (sheet, log_other), rough = self._shared, self._unsmoothed
+        table = Tabulated(sheet.masses, rough._shared[0].masses, sheet.weights, log_other, _CUTS[0])
+        return with_detail(found, rough._distance(name, order).low, name, order, self.law.regularity, table)
+
+    @functools.cached_property
+    def _unsmoothed(self) -> "Plane":
+        assert self.law.unsmoothed is not None
+        return replace(self, law=replace(self.law, density=self.law.unsmoothed))
+
+    def _distance(self, name: str, order: float) -> Bounds:
         if self.law.singular > 0 and name != "tv" and not (name == "renyi" and order < 1):
             return Bounds.exactly(math.inf)
         if self.law.singular > 1 - 1e-12:
@@ -81,10 +100,14 @@ class Plane(Solution):
                 min(np.maximum(sheet.masses - other, 0).sum() + self.law.singular, 1.0), self.rounding
             )
         value, shallow = (self._divergence(name, order, cut) for cut in _CUTS)
+        if math.isnan(value + shallow):
+            return Bounds(0.0, math.inf, 0.0, _RIPPLED)
         if math.isinf(shallow):
             return Bounds.exactly(math.inf)
         rest = 2 * abs(value - shallow)
-        if name == "fisher":  # Ripples only ever add to it, on every mesh alike.
+        if (
+            name == "fisher"
+        ):  # Ripples, and a kink across the panels, only ever add to it, on every mesh alike.
             rest += 0.03 * value
         # If it falls as the cut deepens, the cut itself is what shows, and not mass beyond the grid.
         settles = value <= shallow or rest <= 0.1 * value + 1e-6
@@ -100,6 +123,8 @@ class Plane(Solution):
         # Where the density dips below 0, it is ripples that stand above it.
         ripples = -minimum_filter(sheet.density, _RIPPLE)
         held = sheet.density > np.maximum(cut * sheet.density.max(), ripples * cut / _CUTS[0])
+        if not held.any():
+            return math.nan
         logs, masses = np.log(sheet.density) - log_other, sheet.masses[held]
         if name == "kl":
             return max(float(masses @ logs[held] / masses.sum()) - math.log(masses.sum()), 0.0)
@@ -117,7 +142,7 @@ class Plane(Solution):
             return True
         angles = np.linspace(0, 2 * np.pi, 64, endpoint=False)
         rays = 1e3 * self.other.region.sd.max() * np.column_stack([np.cos(angles), np.sin(angles)])
-        falls = [np.sum(rays @ np.linalg.inv(each) * rays, axis=1) / 2 for each in self.law.envelopes()]
+        falls = [np.sum(rays @ np.linalg.pinv(each) * rays, axis=1) / 2 for each in self.law.envelopes()]
         rises = self.other.region.potential(self.other.region.middle + rays)
         return bool(falls) and bool((order * np.min(falls, axis=0) > 1.01 * (order - 1) * rises).all())
 

@@ -13,7 +13,7 @@ import numpy as np
 from langevin_bench.core.errors import UnsupportedError
 from langevin_bench.laws.collocation.region import CHAINS, Region
 from langevin_bench.laws.law import NoExactLaw
-from langevin_bench.laws.marginal import Grid, Marginal, subdivide
+from langevin_bench.laws.marginal import Grid, Marginal, Regularity, subdivide
 from langevin_bench.laws.starts import LineStart
 from langevin_bench.quadrature import plane_law
 from langevin_bench.targets.structure import Structure
@@ -36,8 +36,12 @@ class Sheet(NamedTuple):
         return cls(grids, density(*(grid.nodes for grid in grids)))
 
     @property
+    def weights(self) -> np.ndarray:
+        return np.outer(*(grid.weights for grid in self.grids))
+
+    @property
     def masses(self) -> np.ndarray:
-        return np.asarray(self.density * np.outer(*(grid.weights for grid in self.grids)))
+        return np.asarray(self.density * self.weights)
 
     @property
     def points(self) -> np.ndarray:
@@ -139,6 +143,9 @@ class PlaneDensity:
     """Points, (n, 2), and signed masses that give the mean of any smooth function."""
     with_masses: Callable[[np.ndarray], "PlaneDensity"] | None = None
     """The law that has other masses at those points."""
+    unsmoothed: Callable[[np.ndarray, np.ndarray], np.ndarray] | None = None
+    """The density before it was smoothed, if it was."""
+    regularity: Regularity = Regularity.SMOOTH
 
     @classmethod
     def of_start(cls, starts: Sequence[LineStart]) -> "PlaneDensity":

@@ -8,9 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from langevin_bench.laws import divergences
+from langevin_bench.laws.detail import Tabulated, with_detail
 from langevin_bench.laws.distances import distance
 from langevin_bench.laws.integrals import Density
-from langevin_bench.laws.law import SAFETY, Bounds, NoExactLaw, Solution, tv_of_parts, w1_of_parts
+from langevin_bench.laws.law import Bounds, NoExactLaw, Solution, tv_of_parts, w1_of_parts
 from langevin_bench.laws.marginal import Marginal
 
 
@@ -34,27 +35,10 @@ class MarginalPair(NamedTuple):
             return found
         rough = Marginal(self.law.grid, detail.masses, self.law.atoms, self.law.find_tails)
         rough.deepest = self.law.deepest
-        gap = abs(self._replace(law=rough)._distance(name, order).low - found.low)
-        if detail.jagged and name == "fisher":
-            found = found._replace(high=math.inf, inexact="the density may jump between the nodes of a grid")
-        elif detail.jagged:
-            gap += self._at_stake(name, order, rough, found.low)
-        return found._replace(rounding=found.rounding + SAFETY * gap)
-
-    @np.errstate(all="ignore")
-    def _at_stake(self, name: str, order: float, rough: Marginal, value: float) -> float:
-        """The mass that smoothing moved, times the most that a unit of mass there adds to the distance."""
-        moved, grid = np.abs(rough.masses - self.law.masses), self.law.grid
-        if name == "tv":
-            return float(moved.sum())
-        densities = np.maximum(np.abs(rough.masses), np.abs(self.law.masses)) / grid.weights
-        logs = np.log(densities) - self.other.log_pdf(grid.nodes)
-        if name == "renyi":
-            slopes = order / abs(order - 1) * np.exp((order - 1) * (logs - value))
-        else:
-            slopes = 1 + np.abs(logs)
-        held = (densities > self.law.deepest * densities.max()) & np.isfinite(logs)
-        return float(moved[held] @ slopes[held])
+        grid, unsmoothed = self.law.grid, self._replace(law=rough)._distance(name, order).low
+        log_other = self.other.log_pdf(grid.nodes)
+        table = Tabulated(self.law.masses, rough.masses, grid.weights, log_other, rough.deepest)
+        return with_detail(found, unsmoothed, name, order, detail.regularity, table)
 
     def _distance(self, name: str, order: float) -> Bounds:
         if name == "renyi":

@@ -16,7 +16,12 @@ Typical errors of E x^2, and in brackets of W2:
 - the plane, with added noise: 1e-6 (bounds only);
 - replica exchange, and on the plane Metropolis, a prox after the noise or a random time: at least 0.3%.
 
-A density can jump or spike between the nodes of every mesh: after bounded noise, or where a kink bends the
-noise, as in Heun's step. On a line, all the mass that smoothing moves is then added to the errors of TV and
-the divergences, which come to about 0.01, and the Fisher information is only a lower bound.
+A density can jump between the nodes of every mesh: after bounded noise, or where a kink bends the noise, as
+in Heun's step. All the mass that smoothing moves is then added to the errors of TV and the divergences, which
+come to between 0.01 and 0.3, and the Fisher information has no upper bound. From a start at a point, a step
+that folds its noise may leave an unbounded density, and one that clips it leaves atoms. Renyi divergences
+above order 1 then have no upper bound, and with atoms neither has KL.
+
+On the plane, the rule over noise that is not just added is too coarse for a narrow law, so the same mass is
+added to the errors there, and the Fisher information is not computed.
 """

@@ -207,6 +207,23 @@ def _is_rough(
     return np.asarray(((wide < 10 * narrow) & (narrow > 1e-13 * (1 + np.abs(values[2])))).any(axis=1))
 
 
+def bends_its_noise(step: Map, probes: Probes, draws: DrawUses) -> bool:
+    """Whether the step has a kink or a jump along a normal draw. A random choice smooths over its own."""
+    if draws.choices:
+        return False
+    states, noise = probes.states[::16], probes.noises[0, ::16]
+    points, table = (
+        Points(np.arange(len(states)), noise, np.ones(len(states))),
+        np.linspace(-_REACH, _REACH, 9),
+    )
+    for draw in (draw for draw in (*draws.smooth, *draws.turning) if draws.is_normal[draw]):
+        which, places, _ = _find_splits(step, states, points, draw, table, 22)
+        span = np.full(len(which), 1e-3)
+        if len(which) and _is_rough(step, states, points.take(which), draw, places, span).any():
+            return True
+    return False
+
+
 def _pieces(
     which: np.ndarray, places: np.ndarray, split: np.ndarray, regular: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -12,10 +12,12 @@ from langevin_bench.laws import markov
 from langevin_bench.laws.collocation.axis import STENCIL, Axis, Spacing
 from langevin_bench.laws.collocation.block import Block
 from langevin_bench.laws.collocation.far_field import FarTails
-from langevin_bench.laws.collocation.noise import DrawUses, Probes, is_blurred
+from langevin_bench.laws.collocation.noise import DrawUses, Probes
 from langevin_bench.laws.collocation.operator import Mesh, MeshOperator
 from langevin_bench.laws.collocation.region import CHAINS, Region
+from langevin_bench.laws.collocation.regularity import Smoothing
 from langevin_bench.laws.law import NoExactLaw, UnstableStep
+from langevin_bench.laws.marginal import Regularity
 from langevin_bench.laws.panels import find_breaks
 from langevin_bench.laws.starts import LineStart
 
@@ -118,18 +120,17 @@ class Solver:
         return max(self._effort.rounding, 1e-8 * any(len(axis.breaks) for axis in mesh.axes))
 
     @functools.cached_property
-    def _blurred(self) -> list[bool]:
-        gaussian, axes = self.block.kernel.scheme.has_gaussian_draw, range(self.block.shape.width)
-        return [gaussian or is_blurred(self.block.step, self._probes, axis) for axis in axes]
+    def _smoothing(self) -> Smoothing:
+        return Smoothing(self.block, self._probes, self._stride)
 
-    @functools.cached_property
-    def _noise_is_bounded(self) -> bool:
-        return not self.block.is_normal[DrawUses.of(self.block.step, *self._probes).turning].all()
-
-    def is_jagged(self, mesh: Mesh, axis: int) -> bool:
-        """Whether the density may jump or spike between nodes: at the end of a uniform's range, or where a
-        kink bends the noise."""
-        return not self._blurred[axis] and (len(mesh.axes[axis].breaks) > 0 or self._noise_is_bounded)
+    def regularity(self, mesh: Mesh, k: float) -> Regularity:
+        """What the law of the positions at step k may do between the nodes."""
+        positions = mesh.axes[: self.block.shape.width]
+        return self._smoothing.regularity(
+            math.isfinite(k) and not all(start.sd for start in self.starts),
+            [axis.atoms for axis in positions],
+            any(len(axis.breaks) for axis in positions),
+        )
 
     @property
     def transient(self) -> bool:
