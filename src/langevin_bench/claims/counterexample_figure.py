@@ -1,5 +1,6 @@
 """A counter-example: its potential, and the quantity beside its bound."""
 
+import re
 import textwrap
 from typing import Any
 
@@ -21,7 +22,8 @@ _HEIGHT = 1.6  # of a panel, in inches
 def draw_counterexample(curves: pd.DataFrame) -> Figure:
     figure, ((left, right),) = style.panels(1, 2, height=2.2)
     first = curves.iloc[0]
-    lines = [*textwrap.wrap(f"{first.label}: a counter-example", 100), *textwrap.wrap(first.point, 100)]
+    where = re.sub(r"\bk = inf\b", "at stationarity", first.point).replace(", dim = ", ", d = ")
+    lines = [*textwrap.wrap(f"{first.label}: a counter-example", 100), *textwrap.wrap(where, 100)]
     figure.suptitle("\n".join(map(typeset, lines[:4])))
     sections = curves[curves.panel == "potential"].groupby("axis", sort=False)
     for axis, section in sections:
