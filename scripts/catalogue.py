@@ -5,8 +5,6 @@ They are stored because reading them from the code means importing JAX, which ta
 
 import collections
 import json
-import textwrap
-from collections.abc import Iterable
 
 from langevin_bench.cli.commands.list import CATALOGUE
 from langevin_bench.quantities.names import AXES, CONSTANTS
@@ -26,17 +24,13 @@ def catalogue() -> str:
             ("name", "description", "grid axes besides dim", "settings"),
             *((q.name, q.description, " ".join(q.axes), " ".join(q.settings)) for q in entries),
         ],
-        "variable (a constant with _f, as in L_f, is of the smooth part)": [
+        "variable": [
             ("name", "description", "with quantity"),
             *((name, text, "any") for name, text in (AXES | CONSTANTS).items()),
-            *((_lines(names[text]), text, _lines(users[text])) for text in names),
+            *((", ".join(names[text]), text, ", ".join(users[text])) for text in names),
         ],
     }
     return json.dumps(tables, indent=1) + "\n"
-
-
-def _lines(words: Iterable[str]) -> str:
-    return textwrap.fill(", ".join(words), 44)
 
 
 if __name__ == "__main__":

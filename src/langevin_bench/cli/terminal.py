@@ -2,6 +2,7 @@
 
 import math
 import numbers
+import textwrap
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -11,6 +12,7 @@ from rich.table import Table
 from rich.text import Text
 
 _UNLIMITED_WIDTH = 10_000
+_NAME_WIDTH, _HEADING_WIDTH = 22, 110
 
 
 def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
@@ -22,10 +24,22 @@ def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[Any]]
         table.add_column(Text(str(name)), overflow="fold")
     for row in rows:
         table.add_row(*(Text(_cell(value)) for value in row))
+    _console().print(table, "")
+
+
+def print_section(heading: str, rows: Iterable[tuple[str, str]]) -> None:
+    """Names and their descriptions, under a heading."""
+    table = Table(box=None, show_header=False, padding=(0, 0, 0, 2))
+    table.add_column(min_width=_NAME_WIDTH, no_wrap=True)
+    table.add_column(overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(_cell(value)) for value in row))
+    _console().print(Text(textwrap.fill(heading, _HEADING_WIDTH), "bold"), table, "")
+
+
+def _console() -> Console:
     console = Console()
-    if not console.is_terminal:
-        console = Console(width=_UNLIMITED_WIDTH)
-    console.print(table, "")
+    return console if console.is_terminal else Console(width=_UNLIMITED_WIDTH)
 
 
 def _cell(value: Any) -> str:
