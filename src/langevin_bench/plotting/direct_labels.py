@@ -30,6 +30,7 @@ class CurveLabel(NamedTuple):
     y: float
     look: dict[str, Any]
     finding: str = ""
+    bold: bool = False
 
     @property
     def text(self) -> str:
@@ -89,8 +90,9 @@ def _write_beside(axes: Axes, labels: Sequence[CurveLabel], height: float) -> No
         sample = DrawingArea(_SAMPLE, 0)
         look: dict[str, Any] = {"markevery": [1], "markersize": 3.6, "linewidth": 1}
         sample.add_artist(Line2D([0, _SAMPLE / 2, _SAMPLE], [0, 0, 0], **label.sample, **look))
-        entry = HPacker(
-            children=[sample, TextArea(label.text, multilinebaseline=True)], sep=3, align="center"
+        text = TextArea(
+            label.text, textprops={"weight": "bold"} if label.bold else None, multilinebaseline=True
         )
+        entry = HPacker(children=[sample, text], sep=3, align="center")
         placing: dict[str, Any] = {"box_alignment": (0, 0.5), "frameon": False, "pad": 0}
         axes.add_artist(AnnotationBbox(entry, (1.045, place), xycoords="axes fraction", **placing))

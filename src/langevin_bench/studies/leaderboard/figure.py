@@ -12,6 +12,7 @@ from matplotlib.ticker import FixedLocator, FuncFormatter, LogLocator, NullLocat
 
 from langevin_bench.plotting import style
 from langevin_bench.plotting.algorithms import font_weight, is_own, looks
+from langevin_bench.plotting.direct_labels import CurveLabel, label_row
 from langevin_bench.plotting.render import Figures, Tables
 from langevin_bench.studies.leaderboard import LOW_ERROR
 from langevin_bench.studies.leaderboard.typesetting import caveat, thousands
@@ -25,6 +26,8 @@ _SHORT = {
     "Proximal MALA": "Prox MALA",
 }
 _COLUMNS, _ROW_HEIGHT, _WIDEST, _MOST_PRINTED = 5, 0.2, 100, 999
+_TOP = 3
+_MARGINS = 0.55  # of a panel's height, in inches
 _HINDSIGHT: dict[str, Any] = {
     "marker": "o",
     "color": style.BLACK,
@@ -130,9 +133,8 @@ def _cost(cost: pd.DataFrame, board: pd.DataFrame) -> Figure:
     """Each panel names its leader, a few samplers beside it, and a user's own. The rest are faint."""
     known, pairs = looks(board.algorithm), board[~board.overall & (board.status == "ranked")]
     targets = pairs.groupby("target", sort=False)
-    figure, panels = style.wrapped_panels(
-        len(targets), 3, 1.95 if len(targets) > 3 else 2.4, sharex=True, sharey=True
-    )
+    height = 1.95 if len(targets) > 3 else 2.4
+    figure, panels = style.wrapped_panels(len(targets), 3, height, sharex=True, sharey=True)
     budget, good = cost.calls.max() if len(cost) else pairs.total_calls.max(), cost[cost.error < 1]
     in_groups = targets.group.first().tolist()
     first = min(good.calls.min(), budget / 4) if len(good) else budget / 50
@@ -143,12 +145,12 @@ def _cost(cost: pd.DataFrame, board: pd.DataFrame) -> Figure:
         axes.set_title(textwrap.fill(title, 38), loc="left")
         if place % 3 == 0 and set(in_groups[place : place + 3]) == {group}:
             axes.set_ylabel(group.capitalize(), weight="bold")
-        axes.set(xscale="log", yscale="log", xlim=(first, budget), ylim=(foot, 3))
+        axes.set(xscale="log", yscale="log", xlim=(first, budget), ylim=(foot, _TOP))
         axes.xaxis.set(major_locator=LogLocator(subs=(1, 3), numticks=20), minor_locator=NullLocator())
         axes.xaxis.set_major_formatter(FuncFormatter(lambda calls, _: thousands(calls)))
         axes.yaxis.set(major_formatter="{x:g}", minor_locator=NullLocator())
         axes.axhline(LOW_ERROR, color=style.BLACK, linewidth=0.6, linestyle=(0, (4, 3)))
-        ends: list[tuple[float, str, str, bool]] = []
+        labels: list[CurveLabel] = []
         leaders = rows.algorithm[rows.projected_calls == rows.projected_calls.min()]
         leader = min(leaders, key=lambda name: name not in _HEADLINE)
         wanted = {leader, *_HEADLINE, _OF_A_GROUP.get(group, "ula")}
@@ -163,10 +165,14 @@ def _cost(cost: pd.DataFrame, board: pd.DataFrame) -> Figure:
                         curve.calls, curve.low, curve.high, color=colour, alpha=0.15, linewidth=0
                     )
                 # Members of a family share a colour.
-                line = (0, (4, 1.2)) if any(colour == end[2] for end in ends) else "-"
-                axes.plot(curve.calls, curve.error, color=colour, lw=1.7 if leads else 1.0, ls=line, zorder=3)
-                ends.append((curve.error.iloc[-1], _short(row.algorithm_label, len(panels)), colour, leads))
-        _label_ends(axes, ends)
+                shared = any(colour == label.look["color"] for label in labels)
+                look = {"color": colour, "linestyle": (0, (4, 1.2)) if shared else "-"}
+                axes.plot(curve.calls, curve.error, lw=1.7 if leads else 1.0, zorder=3, **look)
+                name, end = _short(row.algorithm_label, len(panels)), curve.error.iloc[-1]
+                labels.append(
+                    CurveLabel(name + " \N{UPWARDS ARROW}" * bool(end > _TOP), end, look, bold=leads)
+                )
+        label_row([axes], [labels], height - _MARGINS)
     figure.supxlabel("Oracle calls, tuning included")
     figure.supylabel("Worst standardised squared error" if len(panels) > 3 else "Worst squared error")
     return figure
@@ -176,32 +182,3 @@ def _short(label: str, panels: int) -> str:
     """Beside each of three panels in a row, a long label would leave no room for the curves."""
     label = _SHORT.get(label, label)
     return label if panels < 3 or len(label) <= 14 or "$" in label else f"{label[:13].rstrip()}…"
-
-
-def _label_ends(axes: Axes, ends: list[tuple[float, str, str, bool]]) -> None:
-    """To the right of the curves, each as near its own end as the others allow."""
-    from scipy.optimize import isotonic_regression
-
-    ends, (foot, top) = sorted(ends), np.log(axes.get_ylim())
-    wishes = np.clip((np.log([end[0] for end in ends]) - foot) / (top - foot), 0, 1)
-    rises = 0.088 * np.arange(len(ends))
-    places = rises + np.clip(isotonic_regression(wishes - rises).x, 0.03, 0.97 - rises[-1]) if ends else []
-    for (error, label, colour, leads), wish, place in zip(ends, wishes, places, strict=True):
-        axes.annotate(
-            label + " \N{UPWARDS ARROW}" * bool(error > axes.get_ylim()[1]),
-            (1, wish),
-            (1.07, place),
-            xycoords="axes fraction",
-            color=colour,
-            va="center",
-            weight="bold" if leads else "normal",
-            arrowprops={
-                "arrowstyle": "-",
-                "color": colour,
-                "linewidth": 0.5,
-                "relpos": (0, 0.5),
-                "shrinkA": 0,
-                "shrinkB": 0,
-                "patchA": None,
-            },
-        )
