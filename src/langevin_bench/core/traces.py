@@ -20,6 +20,7 @@ from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, Literal, jaxprs_in_par
 
 from langevin_bench.core.errors import InputError
 
+_CALLS = {"jit", "closed_call", "core_call", "custom_jvp_call", "custom_vjp_call", "checkpoint", "remat2"}
 _NARROW_TYPES = ("float32", "int32", "uint32", "complex64")
 # The operations by which JAX takes whole numbers from Python or NumPy to the start of a slice.
 _INDEX_ARITHMETIC: dict[str, Callable[..., Any]] = {
@@ -83,6 +84,14 @@ def checked_trace(function: Callable[..., Any], *arguments: Any) -> ClosedJaxpr:
             release()
     _require_indices_in_bounds(program.jaxpr, program.consts)
     return program
+
+
+def called_program(equation: JaxprEqn) -> ClosedJaxpr | None:
+    """The program that an operation merely calls, once and on its own inputs. None for any other."""
+    if equation.primitive.name not in _CALLS:
+        return None
+    program = equation.params.get("jaxpr") or equation.params["call_jaxpr"]
+    return program if isinstance(program, ClosedJaxpr) else ClosedJaxpr(program, ())
 
 
 def shape_of(variable: Any) -> tuple[int, ...]:

@@ -26,6 +26,7 @@ from jax.interpreters import ad, batching, mlir
 from langevin_bench.core.compilation import quick_jit
 from langevin_bench.core.errors import UnsupportedError
 from langevin_bench.core.numerics import Side
+from langevin_bench.core.traces import called_program
 from langevin_bench.kernels import Kernel, Noise
 from langevin_bench.targets import Energy
 from langevin_bench.targets.potentials import Potential
@@ -33,7 +34,6 @@ from langevin_bench.targets.tracing import carry_span, interpret, run_alone
 
 Kind = tuple[int, int]
 VALUE, GRADIENT = (1, 0), (0, 1)
-_CALLS = {"jit", "closed_call", "core_call", "custom_jvp_call", "custom_vjp_call", "checkpoint", "remat2"}
 
 
 class Meter:
@@ -104,10 +104,8 @@ def run_counted(
             return inputs
         if not _has_ticks(equation):
             return run_alone(jaxpr, equation, inputs)
-        if name in _CALLS:
-            inner = params.get("jaxpr") or params["call_jaxpr"]
-            closed = inner if isinstance(inner, ClosedJaxpr) else ClosedJaxpr(inner, [])
-            outputs, counts = run_counted(closed, inputs, counts, most=most)
+        if inner := called_program(equation):
+            outputs, counts = run_counted(inner, inputs, counts, most=most)
         elif name in _CONTROL_FLOW:
             outputs, counts = _CONTROL_FLOW[name](equation, inputs, counts, most)
         else:

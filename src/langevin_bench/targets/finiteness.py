@@ -10,7 +10,7 @@ import numpy as np
 from jax.extend.core import Jaxpr, JaxprEqn
 
 from langevin_bench.core.precision import in_float64
-from langevin_bench.core.traces import shape_of
+from langevin_bench.core.traces import called_program, shape_of
 from langevin_bench.targets.potentials import Potential
 from langevin_bench.targets.target import Target
 from langevin_bench.targets.tracing import interpret
@@ -84,8 +84,8 @@ def _range_of(value: Any) -> _Range:
 
 def _bound(_: Jaxpr, equation: JaxprEqn, inputs: list[Any]) -> Sequence[_Range]:
     name, params = equation.primitive.name, equation.params
-    if name in ("jit", "custom_jvp_call"):
-        return interpret(params["jaxpr" if name == "jit" else "call_jaxpr"], inputs, _bound)
+    if inner := called_program(equation):
+        return interpret(inner, inputs, _bound)
     result: Any = equation.outvars[0].aval
     ranges = [_range_of(value) for value in inputs]
     if not all(math.isfinite(end) for given in ranges for end in given):

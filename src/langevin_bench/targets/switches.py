@@ -27,6 +27,7 @@ import jax.numpy as jnp
 from jax import Array, lax
 from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, Literal
 
+from langevin_bench.core.traces import called_program
 from langevin_bench.targets.tracing import carry_span, interpret, run_alone
 
 _PLAIN = frozenset(
@@ -51,14 +52,6 @@ _SATURATING = frozenset(
     )
 )
 _INDEXING = ("gather", "scatter", "dynamic_slice", "dynamic_update_slice")
-_CALLS = {
-    "jit": "jaxpr",
-    "remat2": "jaxpr",
-    "checkpoint": "jaxpr",
-    "closed_call": "call_jaxpr",
-    "custom_jvp_call": "call_jaxpr",
-    "custom_vjp_call": "call_jaxpr",
-}
 _HIGHEST_PLAIN_POWER = 8
 
 
@@ -83,8 +76,8 @@ class Switches:
         name, params, varying = equation.primitive.name, equation.params, _among(equation.invars, known)
         if not any(varying):
             return run_alone(jaxpr, equation, inputs)
-        if name in _CALLS:
-            return self._run(_closed(params[_CALLS[name]]), inputs, varying)
+        if inner := called_program(equation):
+            return self._run(inner, inputs, varying)
         if name == "cond":
             branches = [self._run(branch, inputs[1:], varying[1:]) for branch in params["branches"]]
             return [lax.select_n(inputs[0], *outputs) for outputs in zip(*branches, strict=True)]
@@ -153,8 +146,8 @@ def inlined(function: Callable[[Array], Array]) -> Callable[[Array], Array]:
     """The same values, from a program in which each call outside a loop is replaced by its body."""
 
     def step(jaxpr: Jaxpr, equation: JaxprEqn, inputs: list[Any]) -> Sequence[Any]:
-        if (name := equation.primitive.name) in _CALLS:
-            return interpret(_closed(equation.params[_CALLS[name]]), inputs, step)
+        if inner := called_program(equation):
+            return interpret(inner, inputs, step)
         return run_alone(jaxpr, equation, inputs)
 
     return lambda x: interpret(jax.make_jaxpr(function)(x), [x], step)[0]
@@ -199,10 +192,6 @@ def _is_inexact(value: Any) -> bool:
     return jnp.issubdtype(jax.typeof(value).dtype, jnp.inexact)
 
 
-def _closed(program: Jaxpr | ClosedJaxpr) -> ClosedJaxpr:
-    return program if isinstance(program, ClosedJaxpr) else ClosedJaxpr(program, ())
-
-
 def _among(variables: Sequence[Any], known: set[Any]) -> list[bool]:
     return [not isinstance(v, Literal) and v in known for v in variables]
 
@@ -213,8 +202,8 @@ def _varying(jaxpr: Jaxpr, arguments: Sequence[bool]) -> set[Any]:
     for equation in jaxpr.eqns:
         name, params, inputs = equation.primitive.name, equation.params, _among(equation.invars, known)
         outputs = [any(inputs)] * len(equation.outvars)
-        if any(inputs) and name in _CALLS:
-            outputs = _varying_outputs(_closed(params[_CALLS[name]]), inputs)
+        if any(inputs) and (inner := called_program(equation)):
+            outputs = _varying_outputs(inner, inputs)
         elif any(inputs) and name == "scan":
             looped, (first, stop) = _in_every_trip(equation, inputs), carry_span(equation)
             outputs = _varying_outputs(params["jaxpr"], looped)

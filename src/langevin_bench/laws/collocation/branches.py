@@ -8,9 +8,9 @@ import jax.numpy as jnp
 from jax import Array, lax
 from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn
 
+from langevin_bench.core.traces import called_program
 from langevin_bench.targets.tracing import carry_span, interpret, run_alone
 
-_CALLS = {"jit": "jaxpr", "custom_jvp_call": "call_jaxpr", "custom_vjp_call": "call_jaxpr"}
 _SIDES: dict[str, Callable[..., Array]] = {
     **dict.fromkeys(("lt", "ge", "min", "max"), jnp.less),
     **dict.fromkeys(("gt", "le"), jnp.greater),
@@ -34,9 +34,8 @@ def with_branches(
         def step(jaxpr: Jaxpr, equation: JaxprEqn, inputs: list[Any]) -> Sequence[Any]:
             nonlocal code
             name = equation.primitive.name
-            if name in _CALLS or name == "scan":
-                inner = equation.params[_CALLS.get(name, "jaxpr")]
-                outputs, code = scan(equation, inputs, code) if name == "scan" else run(inner, inputs, code)
+            if (inner := called_program(equation)) or name == "scan":
+                outputs, code = run(inner, inputs, code) if inner else scan(equation, inputs, code)
                 return outputs
             if name in _SIDES and jnp.issubdtype(jnp.result_type(inputs[0]), jnp.floating):
                 sides = jnp.ravel(pick(jnp.asarray(_SIDES[name](*inputs)))).astype(jnp.int32)
