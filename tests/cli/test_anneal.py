@@ -24,11 +24,6 @@ def table(out, name="anneal"):
     return from_csv((out / f"{name}.csv").read_bytes())
 
 
-@pytest.fixture
-def no_figures(monkeypatch):
-    monkeypatch.setattr("langevin_bench.pipeline.reports.Report.figure_files", lambda *_: {})
-
-
 def test_a_sweep_finds_log_z_and_writes_its_files(tmp_path, capsys):
     assert anneal(f"{WELL} algorithm=mala,psgla levels=8,16 moves=2 save_samples=true", tmp_path) == 0
     runs = table(tmp_path)

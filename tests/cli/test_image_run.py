@@ -26,11 +26,6 @@ def table(out, name="run"):
     return from_csv((out / f"{name}.csv").read_bytes())
 
 
-@pytest.fixture
-def no_figures(monkeypatch):
-    monkeypatch.setattr("langevin_bench.pipeline.reports.Report.figure_files", lambda *_: {})
-
-
 @pytest.fixture(scope="module")
 def target():
     return lb.load_target("deblurring", side=8)

@@ -34,11 +34,6 @@ def contents(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
-@pytest.fixture
-def no_figures(monkeypatch):
-    monkeypatch.setattr("langevin_bench.pipeline.reports.Report.figure_files", lambda *_: {})
-
-
 def test_a_sweep_writes_its_tables_figures_and_plain_text(tmp_path, capsys):
     assert run("target=double_well_l1 algorithm=ula,tamed_sgula step_sizes=[0.01,0.05]", tmp_path) == 0
     summary = table(tmp_path)

@@ -25,11 +25,6 @@ def in_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-@pytest.fixture
-def no_figures(monkeypatch):
-    monkeypatch.setattr("langevin_bench.pipeline.reports.Report.figure_files", lambda *_: {})
-
-
 def table(name):
     return from_csv(Path(f"results/{name}.csv").read_bytes())
 
