@@ -147,6 +147,7 @@ def require_no_large_image(target: Target, work: str) -> None:
 def refuse_annealing_an_image(target: Target) -> None:
     if isinstance(target, Deblurring):
         raise UnsupportedError(
-            "An image cannot be annealed: that is slow even for a few pixels, and its prior has no finite "
-            "integral, so log Z is no evidence. Sample it with `run`."
+            "An image cannot be annealed. Its prior has no finite integral, so log Z is no evidence. And the "
+            "blur makes the posterior so stiff that even 9 pixels take over 100 million gradients. Sample it "
+            "with `run`."
         )
