@@ -6,7 +6,7 @@ import pytest
 
 from langevin_bench import load_target
 from langevin_bench.config.compose import DATA_DIR, available, compose
-from langevin_bench.config.plugins import plugin_files
+from langevin_bench.config.plugins import observing_plugins
 from langevin_bench.config.target import target_files
 from langevin_bench.core.errors import InputError
 
@@ -170,8 +170,9 @@ def test_python_beside_the_configs_is_used_tracked_and_reloaded(tmp_path, write)
     )
     assert load_target("mine", config_dir=tmp_path).potential(2) == 22
     write("tilt.py", "TILT = 5")
-    assert load_target("mine", config_dir=tmp_path).potential(2) == 30
-    assert plugin_files("my_model.potential", compose("target", "mine", config_dir=tmp_path)) == files
+    with observing_plugins((loaded := []).append):
+        assert load_target("mine", config_dir=tmp_path).potential(2) == 30
+    assert loaded[0].files == files
     assert target_files(compose("target", "diabetes_lasso")) == [DATA_DIR / "diabetes.csv"]
     assert target_files(compose("target", "gaussian")) == []
 

@@ -71,11 +71,6 @@ def load_plugin(dotted: str, config: Config) -> Any:
     return getattr(module, attribute)
 
 
-def plugin_files(dotted: str, config: Config) -> list[Path]:
-    """The plug-in's file and the Python files that it imports, without running any."""
-    return _imported_files(_locate(dotted, config))
-
-
 def _locate(dotted: str, config: Config) -> Path:
     *parts, _ = dotted.split(".")
     if not parts or not all(part.isidentifier() for part in dotted.split(".")):
