@@ -4,6 +4,7 @@ import ast
 import functools
 import math
 import operator
+import threading
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -72,6 +73,13 @@ def _numpy_functions() -> dict[str, Callable[..., Any]]:
     return plain | {"prod": lambda x, *axis, **named: np.prod(_real(x), *axis, **named)}
 
 
+@functools.lru_cache(maxsize=256)
+def _evaluator(side: Side | None, thread: int) -> simpleeval.SimpleEval:
+    """With NumPy for no `side`. Making one takes longer than most formulas do, so each thread keeps its own."""
+    functions = _functions(side) if side else _numpy_functions()
+    return simpleeval.EvalWithCompoundTypes(operators=_OPERATORS, functions=dict(functions))
+
+
 _tree = functools.lru_cache(maxsize=4096)(syntax.parse)
 
 
@@ -90,13 +98,13 @@ class Formula:
 
     def __call__(self, names: Mapping[str, Any], side: Side = "least_norm") -> Any:
         """Evaluate with these `names`; `side` is the derivative that `abs` takes at 0."""
-        return self._evaluate(names, _functions(side))
+        return self._evaluate(names, side)
 
     @in_float64
     def numbers(self, names: Mapping[str, Any]) -> np.ndarray:
         """Evaluate with NumPy, which compiles nothing."""
         with np.errstate(all="ignore"):
-            return np.asarray(self._evaluate(names, _numpy_functions()))
+            return np.asarray(self._evaluate(names, None))
 
     def number(self, names: Mapping[str, Any]) -> float:
         """Evaluate to one real number."""
@@ -105,15 +113,14 @@ class Formula:
             raise InputError(f"The formula '{self.text}' must give one real number.")
         return float(result.item())
 
-    def _evaluate(self, names: Mapping[str, Any], functions: Mapping[str, Callable[..., Any]]) -> Any:
+    def _evaluate(self, names: Mapping[str, Any], side: Side | None) -> Any:
         syntax.require_names(self.text, names)
-        evaluator = simpleeval.EvalWithCompoundTypes(
-            operators=_OPERATORS,
-            functions=dict(functions),
-            names={"pi": math.pi, "inf": math.inf, **names},
-        )
+        evaluator = _evaluator(side, threading.get_ident())
+        evaluator.names = {"pi": math.pi, "inf": math.inf, **names}
         try:
             return evaluator.eval(self.text, previously_parsed=_tree(self.text))
         except (TypeError, ValueError, IndexError, ArithmeticError, RecursionError, MemoryError) as error:
             cause = str(error).partition("\n")[0] or "it takes too much memory."
             raise InputError(f"Cannot evaluate the formula '{self.text}': {cause}") from None
+        finally:
+            evaluator.names = {}

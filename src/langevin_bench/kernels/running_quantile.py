@@ -9,7 +9,11 @@ from jax.typing import DTypeLike
 
 
 class Window(NamedTuple):
-    """The latest values, as a ring and in rising order. Unused places hold infinity."""
+    """The latest values, as a ring and in rising order. Unused places hold infinity.
+
+    The ring has a spare place, so the oldest value can be read after the newest is written. Reading it
+    before would make XLA copy the ring at every step.
+    """
 
     ring: Array
     ordered: Array
@@ -24,11 +28,13 @@ class RunningQuantile:
     warm_up: int
 
     def start(self, dtype: DTypeLike) -> Window:
-        return Window(*(jnp.full(self.window, jnp.inf, dtype) for _ in Window._fields))
+        return Window(jnp.full(self.window + 1, jnp.inf, dtype), jnp.full(self.window, jnp.inf, dtype))
 
     def update(self, recent: Window, value: Array, k: Array) -> tuple[Window, Array]:
         """Add the value seen at iteration `k`, and return the quantile with that value included."""
-        oldest = recent.ring[k % self.window]
+        place = k % len(recent.ring)
+        ring = recent.ring.at[place].set(value)
+        oldest = ring[(place + 1) % len(ring)]
         # One removal and one insertion keep the order without sorting again.
         ordered = recent.ordered
         above = jnp.pad(ordered[1:], (0, 1), constant_values=jnp.inf)
@@ -42,4 +48,4 @@ class RunningQuantile:
         rank = self.level * jnp.minimum(k, self.window - 1).astype(value.dtype)
         low, high = ordered[jnp.floor(rank).astype(int)], ordered[jnp.ceil(rank).astype(int)]
         quantile = jnp.where(k < self.warm_up, 1, low + (rank - jnp.floor(rank)) * (high - low))
-        return Window(recent.ring.at[k % self.window].set(value), ordered), quantile
+        return Window(ring, ordered), quantile

@@ -13,11 +13,10 @@ from typing import Any, NoReturn
 
 import numpy as np
 
+from langevin_bench.core.one_core import ONE_CORE
+
 Task = Callable[[], Any]
 """It and its result are pickled."""
-
-# The workers already fill the cores, and BLAS threads would spin while they wait for one.
-_ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1")
 
 
 class WorkerDied(RuntimeError):
@@ -34,7 +33,7 @@ class _Worker:
                 [sys.executable, "-P", "-m", "langevin_bench.cli.worker"],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
-                env={**os.environ, **_ONE_THREAD, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+                env={**os.environ, **ONE_CORE, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
                 start_new_session=True,  # Ctrl-C is for us alone. A worker ends when we do.
             )
         return self._process

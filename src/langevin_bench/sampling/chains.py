@@ -163,7 +163,8 @@ def prepare(
     start = Start.of(start, target, (rows, len(seed_array), chains, target.dim))
 
     total = len(seed_array) * chains
-    size = tiles.best_size(target, total, rows) if tile_size is None else tile_size
+    window = scheme.running_quantile.window if scheme.running_quantile else 0
+    size = tiles.best_size(target, total, rows, window) if tile_size is None else tile_size
     split = tiles.split(seed_array, chains, whole_number("tile_size", size, most=total))
     if timeline.thin:
         per_draw = rows * len(split[0].seed_index) * target.dim

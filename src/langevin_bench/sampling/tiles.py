@@ -59,12 +59,13 @@ def split(seeds: np.ndarray, chains: int, size: int) -> list[Tile]:
     return tiles
 
 
-def best_size(target: Target, total: int, rows: int) -> int:
-    """The size of tile for `total` chains that each run at `rows` step sizes."""
+def best_size(target: Target, total: int, rows: int, window: int = 0) -> int:
+    """The size of tile for `total` chains that each run at `rows` step sizes, and keep `window` numbers."""
     dim, data = target.dim, jax.tree.leaves(target.energy)
     has_matrix = any(np.ndim(leaf) == 2 and np.size(leaf) >= _LARGE_MATRIX for leaf in data)
     largest = max(
-        device.sizes().tile // (rows * dim), math.ceil(_MATRIX_PRODUCT_ROWS / rows) if has_matrix else 1
+        device.sizes().tile // (rows * (dim + window)),
+        math.ceil(_MATRIX_PRODUCT_ROWS / rows) if has_matrix else 1,
     )
     if device.is_accelerator():
         # A step makes a number for each row of the data, which may be many more than there are coordinates.
