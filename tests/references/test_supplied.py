@@ -212,22 +212,6 @@ def test_a_study_names_a_supplied_reference_and_refuses_a_wrong_one_that_it_woul
         assert words in "".join(capsys.readouterr())
 
 
-def test_an_sd_that_one_far_draw_inflated_is_kept_with_a_wider_error():
-    """Of 2,000 draws from Student's law with 3 degrees, one lies beyond 100 about once in 230."""
-    x = np.append(np.random.default_rng(1).standard_t(3, 1999), 100)
-
-    def found(sd, count=2000):
-        moments = {"mean": [x.mean()], "sd": [sd], "count": count}
-        return lb.reference(lb.Target(1, lambda y: 2 * jnp.log1p(y[0] ** 2 / 3), reference=moments))
-
-    kept = found(x.std())
-    assert kept.sd_stderr == pytest.approx(x.std() - 3**0.5, rel=0.1)
-    assert "its error was widened" in str(kept.certificate)
-    for wrong in ((30 * x.std(),), (x.std(), np.inf)):
-        with pytest.raises(ContradictionError, match="the sd of"):
-            found(*wrong)
-
-
 def test_typed_moments_carry_their_rounding(model):
     found = lb.reference(supplied(model, mean=[3.0, 5.01], sd=[1.7, 2], count=10**8))
     np.testing.assert_allclose(found.mean_stderr, 0.005 / 3**0.5, rtol=0.01)

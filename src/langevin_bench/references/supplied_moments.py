@@ -8,9 +8,6 @@ exact draws, and the certificate then says so.
 
 A sample seldom shows all the variance of a long tail. So variances may also differ by the factor by which the
 share of the inner 99% of the draws falls short of that in a normal law.
-
-A sample can also show too much of it. Where a supplied sd is too large, a generalised Pareto law is fitted to
-the tail of the squares. If one far draw among `count` can explain the excess, it becomes the sd's error.
 """
 
 import math
@@ -147,18 +144,7 @@ def reference_from_moments(target: Target, given: SuppliedMoments, own: Referenc
         "No certified run of the target was at hand, so they could not be tested against U",
     )
     if own and own.certified:
-        inflated = _inflated_by_a_far_draw(found, given, own, draws)
-        if inflated.any():
-            found = _with_errors(
-                replace(given, sd_stderr=np.where(inflated, inflated, found.sd_stderr)), draws
-            )
         measured, outcome = {"p_value": _tested(found, own, draws, target)}, "They passed the test against U"
-        if inflated.any():
-            name = target.coordinates[int(np.argmax(inflated / given.sd))]
-            outcome += (
-                f", but the sd of {name} is too large. One far draw from so heavy a tail can explain that, "
-                "so its error was widened"
-            )
     elif own and own.certificate.measured.get("rhat", 1) < _AGREEING_RHAT:
         _require_room(found, draws, target.coordinates)
         outcome = "No run of the target could be certified, so only a gross error in them would have shown"
@@ -190,44 +176,13 @@ def _with_errors(given: SuppliedMoments, draws: np.ndarray | None) -> MomentRefe
     )
 
 
-def _gaps_from_own(found: MomentReference, own: Reference, draws: np.ndarray) -> MomentGaps:
-    return moment_gaps(found, draws[None], worth=1 if own.exact else MARKOV_WORTH)
-
-
-def _inflated_by_a_far_draw(
-    found: MomentReference, given: SuppliedMoments, own: Reference, draws: np.ndarray
-) -> np.ndarray:
-    """The excess of each sd that would be refused as too large, if chance can explain them all. Otherwise 0.
-
-    Without a fourth moment a sample's sd has no standard error, and its large errors come from a single draw.
-    """
-    gaps, excess = _gaps_from_own(found, own, draws), np.zeros(len(given.sd))
-    suspects = (gaps.p_value[1] < REFUSAL_LEVEL) & (gaps.gap[1] < 0) & (given.mean_stderr > 0)
-    for column in np.flatnonzero(suspects) if given.sd_stderr is None else ():
-        squares, sd = (draws[:, column] - draws[:, column].mean()) ** 2, given.sd[column]
-        count = (sd / given.mean_stderr[column]) ** 2
-        if count * _tail_chance(squares, count * (sd**2 - squares.mean())) * len(excess) < REFUSAL_LEVEL:
-            return 0 * excess
-        excess[column] = sd - math.sqrt(squares.mean())
-    return excess
-
-
-def _tail_chance(values: np.ndarray, level: float) -> float:
-    """The probability of a value above a far `level`."""
-    from scipy.stats import genpareto
-
-    threshold, *top = np.sort(values)[-math.ceil(3 * math.sqrt(len(values))) :] / values.mean()
-    fitted = genpareto.fit(np.subtract(top, threshold), floc=0)
-    return float(len(top) / len(values) * genpareto.sf(level / values.mean() - threshold, *fitted))
-
-
 def _tested(found: MomentReference, own: Reference, draws: np.ndarray, target: Target) -> float:
     for column in np.flatnonzero(~np.isfinite(own.second_moment)):
         raise ContradictionError(
             f"The supplied moments contradict U, under which {target.sampled_coordinates[column]} has no "
             "finite sd. Supply draws."
         )
-    gaps = _gaps_from_own(found, own, draws)
+    gaps = moment_gaps(found, draws[None], worth=1 if own.exact else MARKOV_WORTH)
     if (p_value := float(gaps.p_value.min())) < REFUSAL_LEVEL:
         raise ContradictionError(
             f"The supplied moments contradict U: in the target's own draws ({own.method}), "
