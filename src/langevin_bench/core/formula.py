@@ -75,7 +75,7 @@ def _numpy_functions() -> dict[str, Callable[..., Any]]:
 
 @functools.lru_cache(maxsize=256)
 def _evaluator(side: Side | None, thread: int) -> simpleeval.SimpleEval:
-    """With NumPy for no `side`. Making one takes longer than most formulas do, so each thread keeps its own."""
+    """With NumPy for no `side`. Making one takes longer than most formulas do, so a thread keeps its own."""
     functions = _functions(side) if side else _numpy_functions()
     return simpleeval.EvalWithCompoundTypes(operators=_OPERATORS, functions=dict(functions))
 

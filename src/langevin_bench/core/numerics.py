@@ -77,6 +77,7 @@ def diagonal_of(matrix: np.ndarray) -> np.ndarray:
 
 def in_batches(function: Callable[[np.ndarray], Any], rows: np.ndarray, batch: int) -> Any:
     """Apply a compiled function to `rows` in padded batches of one size, so that it compiles once."""
-    padded = np.concatenate([rows, np.repeat(rows[-1:], -len(rows) % batch, axis=0)])
+    padded = np.empty((len(rows) + -len(rows) % batch, *rows.shape[1:]), rows.dtype)
+    padded[: len(rows)], padded[len(rows) :] = rows, rows[-1:]
     results = [function(padded[start : start + batch]) for start in range(0, len(padded), batch)]
     return jax.tree.map(lambda *parts: np.concatenate(list(map(np.asarray, parts)))[: len(rows)], *results)

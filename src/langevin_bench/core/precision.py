@@ -9,6 +9,7 @@ on its next call. A penalty should keep its data in attributes, and a step in `p
 """
 
 import functools
+import threading
 from collections.abc import Callable
 from typing import ParamSpec, TypeVar
 
@@ -16,6 +17,8 @@ import jax
 
 P = ParamSpec("P")
 R = TypeVar("R")
+
+_thread = threading.local()
 
 
 def in_float64(function: Callable[P, R]) -> Callable[P, R]:
@@ -27,6 +30,8 @@ def in_float64(function: Callable[P, R]) -> Callable[P, R]:
 
     @functools.wraps(function)
     def wrapped(*args: P.args, **kwargs: P.kwargs) -> R:
+        if getattr(_thread, "is_set", False):  # Setting it all takes longer than many a compiled call.
+            return function(*args, **kwargs)
         with (
             jax.enable_x64(True),
             jax.debug_nans(False),
@@ -35,6 +40,10 @@ def in_float64(function: Callable[P, R]) -> Callable[P, R]:
             jax.numpy_dtype_promotion("standard"),
             jax.default_matmul_precision("highest"),
         ):
-            return function(*args, **kwargs)
+            try:
+                _thread.is_set = True
+                return function(*args, **kwargs)
+            finally:
+                _thread.is_set = False
 
     return wrapped

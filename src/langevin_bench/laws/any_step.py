@@ -8,7 +8,7 @@ import numpy as np
 
 from langevin_bench.laws.collocation.axis import Axis
 from langevin_bench.laws.collocation.block import Block
-from langevin_bench.laws.collocation.operator import Mesh
+from langevin_bench.laws.collocation.mesh import Mesh
 from langevin_bench.laws.collocation.region import Region
 from langevin_bench.laws.collocation.solver import Solver
 from langevin_bench.laws.law import Law, NoExactLaw, Solution

@@ -179,6 +179,22 @@ class LineChain:
         position = self.section.finish(x)
         return np.array([self.section.mean(position), position, self.section.mean(x)]) / self.sd
 
+    @functools.cached_property
+    def _searched(self) -> dict[tuple[LineStart | None, float], tuple[float, float, np.ndarray]]:
+        return {}
+
+    def _breaks(self, fixed: np.ndarray, start: LineStart | None, width: float) -> np.ndarray:
+        """A grid grows outward, so only what lies beyond the last one's window is searched."""
+        low, high, found = self._searched.get((start, width), (-np.inf, np.inf, np.empty(0)))
+        if fixed[0] <= low and high <= fixed[-1]:
+            margins = np.append(fixed[fixed < low], low), np.append(high, fixed[fixed > high])
+            new = [find_breaks(self._signals, margin, width) for margin in margins if len(margin) > 1]
+            found = np.concatenate([found, *new])
+        else:
+            found = find_breaks(self._signals, fixed, width)
+        self._searched[start, width] = fixed[0], fixed[-1], found
+        return found
+
     def edges(self, window: np.ndarray, start: LineStart | None, sd: float) -> tuple[np.ndarray, bool]:
         """Panel edges that resolve noise of size `sd`, and whether the kernel is smooth on each panel."""
         penalty = self.section.kernel.energy.penalty
@@ -197,7 +213,7 @@ class LineChain:
             raise NoExactLaw(
                 "The chain escapes at once from wherever it is, so nothing survives to have a law."
             )
-        breaks = find_breaks(self._signals, known, 3 * sd)
+        breaks = self._breaks(known, start, 3 * sd)
         smooth = self._gaussian or not (len(breaks) or len(fixed[1]))
         smooth = smooth and not self.metropolis
         width = sd * (1.0 if self.metropolis else 3.0 if self._gaussian else 2.0 if smooth else 1.5)

@@ -77,7 +77,7 @@ class Section:
     def _parts(self, x: np.ndarray, normal: np.ndarray | float) -> np.ndarray:
         x, normal = np.broadcast_arrays(x, normal)
         compiled = functools.partial(_on_axis, self.kernel, self.origin, self.axis)
-        batch = int(np.clip(2**16 // self.origin.size, 64, 2048))
+        batch = int(np.clip(2**14 // self.origin.size, 64, 512))
         return in_batches(compiled, np.column_stack([x.ravel(), normal.ravel()]), batch).T.reshape(
             2, *x.shape
         )

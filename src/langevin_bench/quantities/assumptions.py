@@ -36,6 +36,14 @@ def _agree(first: float, second: float) -> bool:
 
 
 def _number(formula: Formula, names: Mapping[str, float]) -> float:
+    syntax.require_names(formula.text, names)
+    # Unlike a float, its text tells 0 from -0.
+    return _remembered(formula, tuple(float(names[name]).hex() for name in sorted(formula.variables)))
+
+
+@functools.lru_cache(2**12)  # A search asks the same of its assumptions at every step count.
+def _remembered(formula: Formula, values: tuple[str, ...]) -> float:
+    names = dict(zip(sorted(formula.variables), map(float.fromhex, values), strict=True))
     return formula.number(_as_numpy(formula, names))
 
 

@@ -92,13 +92,19 @@ class Structure:
     def _on_device(self) -> Energy:
         return jax.device_put(self.energy)
 
+    @functools.cached_property
+    def _batch(self) -> int:
+        """Where U reads few numbers, a call costs the same for many points as for one."""
+        numbers = self.dim + sum(map(np.size, jax.tree.leaves(self.energy)))
+        return 128 if numbers <= 32 else int(np.clip(2**17 // self.dim, 1, 32))
+
     @in_float64
     def evaluate(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """U, (n,), with inf for NaN, and its gradient, (n, dim), at points (n, dim)."""
         is_cheap = (self.cost if self._landmarks else self.dim) < _CHEAP
         compiled = _values_and_gradients_briefly if is_cheap else _values_and_gradients
         oracle = functools.partial(compiled, self._on_device)
-        batch = 1 if len(points) == 1 and self.dim > 8 else int(np.clip(2**17 // self.dim, 1, 32))
+        batch = 1 if len(points) == 1 and self.dim > 8 else self._batch
         values, gradients = in_batches(oracle, points, batch)
         return np.where(np.isnan(values), np.inf, values), gradients
 

@@ -14,7 +14,7 @@ from langevin_bench.laws.collocation.block import BATCH, Landing, Map
 from langevin_bench.laws.law import NoExactLaw
 from langevin_bench.laws.marginal import gauss_rule
 
-_REACH = 6.6
+REACH = 6.6
 _MOST_DRAWS = 5
 PIECES = 2**16
 """Branch codes are multiples of this, plus a number for the piece of the grid that the step lands in."""
@@ -92,7 +92,7 @@ class DrawUses:
     def counts(self, spacing: np.ndarray, least: int, most: float) -> dict[int, int]:
         """Nodes for each draw: enough to resolve a grid of this spacing, within `most` points in all."""
         draws = [*self.smooth, *self.turning]
-        wanted = np.array([max(2 * _REACH * (self.spread[draw] / spacing).max(), least) for draw in draws])
+        wanted = np.array([max(2 * REACH * (self.spread[draw] / spacing).max(), least) for draw in draws])
         while wanted.prod() > most and wanted.max() > least:
             wanted[wanted.argmax()] *= 0.9
         return dict(zip(draws, np.round(wanted).astype(int).tolist(), strict=True))
@@ -214,7 +214,7 @@ def bends_its_noise(step: Map, probes: Probes, draws: DrawUses) -> bool:
     states, noise = probes.states[::16], probes.noises[0, ::16]
     points, table = (
         Points(np.arange(len(states)), noise, np.ones(len(states))),
-        np.linspace(-_REACH, _REACH, 9),
+        np.linspace(-REACH, REACH, 9),
     )
     for draw in (draw for draw in (*draws.smooth, *draws.turning) if draws.is_normal[draw]):
         which, places, _ = _find_splits(step, states, points, draw, table, 22)
@@ -239,7 +239,7 @@ def _pieces(
 def _split_rule(
     step: Map, states: np.ndarray, points: Points, draw: int, is_normal: bool, count: int, order: int
 ) -> Points:
-    low, high = (-_REACH, _REACH) if is_normal else (1e-12, 1 - 1e-12)
+    low, high = (-REACH, REACH) if is_normal else (1e-12, 1 - 1e-12)
     which, places, changes = _find_splits(
         step, states, points, draw, np.linspace(low, high, 9), 28 - 6 * states.shape[1]
     )

@@ -1,10 +1,9 @@
-"""A step as a product of sparse matrices on a grid of one or two axes, and what follows from that."""
+"""A step as a product of linear maps on a mesh, and what follows from that."""
 
 import contextlib
 import functools
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from operator import add, matmul
 
 import numpy as np
@@ -15,121 +14,16 @@ from scipy.sparse.linalg import ArpackError, LinearOperator, eigs
 
 from langevin_bench.core.allowance import allowance
 from langevin_bench.laws import markov
-from langevin_bench.laws.collocation.axis import STENCIL, Axis
-from langevin_bench.laws.collocation.block import Landing, Map
-from langevin_bench.laws.collocation.noise import PIECES, DrawUses, Probes, as_mixture, quadrature
+from langevin_bench.laws.collocation.block import Map
+from langevin_bench.laws.collocation.factors import Factor, bandwidth, blurs, through
+from langevin_bench.laws.collocation.mesh import Mesh
+from langevin_bench.laws.collocation.noise import Probes, as_mixture
 from langevin_bench.laws.law import NoExactLaw
 
-_POINTS_AT_ONCE = 8192
-_MOST_POINTS = 8e6
 _MOST_SECONDS = 20.0
 _SMALL = 1200
 # Rough costs in seconds, which only choose between methods.
 _ENTRY, _FLOP = 1e-9, 4e-11
-
-
-@dataclass(frozen=True, eq=False)
-class Mesh:
-    """All pairs of the axes' nodes. A rule over the noise has at least `order` nodes for each draw."""
-
-    axes: Sequence[Axis]
-    order: int
-    most_points: float
-
-    @property
-    def shape(self) -> tuple[int, ...]:
-        return tuple(map(len, self.axes))
-
-    @functools.cached_property
-    def nodes(self) -> np.ndarray:
-        return np.stack(np.meshgrid(*(axis.nodes for axis in self.axes), indexing="ij"), -1).reshape(
-            -1, len(self.axes)
-        )
-
-    def sources(self, step: Map, probes: Probes) -> np.ndarray:
-        """The nodes. One that stands for a wall at which the step comes to rest, as a mirror step does, is
-        moved off it, or it would hold for ever any mass that interpolation gave it."""
-        sources = self.nodes.copy()
-        for i, axis in enumerate(self.axes):
-            for node, inward in axis.beside_breaks:
-                if len(which := np.flatnonzero(sources[:, i] == node)):
-                    states = np.repeat(sources[which[len(which) // 2]][None], 16, axis=0)
-                    if np.abs(step(states, probes.noises[0, :16]).states[:, i] - node).max() < 1e-3 * abs(
-                        inward
-                    ):
-                        sources[which, i] += inward / 2
-        return sources
-
-    def margins(self, masses: np.ndarray) -> list[np.ndarray]:
-        table = masses.reshape(self.shape[0], -1)
-        return [table.sum(axis=1), table.sum(axis=0)][: len(self.axes)]
-
-    def _spread(
-        self, count: int, source: np.ndarray, states: np.ndarray, weights: np.ndarray
-    ) -> sparse.csr_array:
-        """For each of `count` sources, its points' weights, shared among the nodes around them."""
-        columns, shares = self.axes[0].interpolation(states[:, 0])
-        rows, shares = columns + source.astype(np.int32) * self.shape[0], shares * weights
-        if len(self.axes) == 1:
-            return sparse.csr_array(
-                np.bincount(rows.ravel(), shares.ravel(), count * self.shape[0]).reshape(count, -1)
-            )
-        starts = np.arange(0, shares.size + 1, STENCIL, dtype=np.int32)
-        first = sparse.csc_array(
-            (shares.T.ravel(), rows.T.ravel(), starts), (count * self.shape[0], len(source))
-        )
-        both = first.tocsr() @ self.axes[1].basis(states[:, 1])
-        offsets = np.tile(np.arange(self.shape[0], dtype=np.int32) * self.shape[1], count)
-        indices = both.indices + np.repeat(offsets, np.diff(both.indptr))
-        return sparse.csr_array((both.data, indices, both.indptr[:: self.shape[0]]), (count, len(self.nodes)))
-
-    def rows(self, step: Map, draws: DrawUses, sources: np.ndarray) -> tuple[sparse.csr_array, np.ndarray]:
-        """Where the mass of each source goes before the additive noise, and the share that is rejected."""
-
-        def watched(states: np.ndarray, noise: np.ndarray) -> Landing:
-            landed, acceptance, branches = step(states, noise)
-            pieces = sum(axis.piece(landed[:, i]) * 251**i for i, axis in enumerate(self.axes))
-            return Landing(landed, acceptance, branches * PIECES + pieces % PIECES)
-
-        spacing = np.array([np.median(np.diff(axis.edges)) for axis in self.axes])
-        counts = draws.counts(spacing, self.order, self.most_points / len(sources))
-        parts, rejected = [], []
-        for run, points in quadrature(watched, sources, draws, counts, self.order + 1):
-            if len(points.source) * len(sources) > _MOST_POINTS * len(sources[run]):
-                raise NoExactLaw(
-                    "The step's noise takes too many points of quadrature on a grid of this size."
-                )
-            source, noise, weights = points.take(np.argsort(points.source, kind="stable"))
-            landed, acceptance, _ = step(sources[run][source], noise)
-            count = len(sources[run])
-            rejected.append(np.bincount(source, weights * (1 - acceptance), count))
-            firsts = np.union1d(source[::_POINTS_AT_ONCE], [0, count])
-            cuts = np.searchsorted(source, firsts)
-            for first, size, some in zip(firsts, np.diff(firsts), map(slice, cuts, cuts[1:]), strict=False):
-                parts.append(
-                    self._spread(size, source[some] - first, landed[some], weights[some] * acceptance[some])
-                )
-        return sparse.vstack(parts, format="csr"), np.concatenate(rejected)
-
-    def blur(self, shift: np.ndarray) -> sparse.csr_array:
-        """The step that adds a normal multiple of `shift`."""
-        if len(self.axes) == 2 and not shift.all():
-            moving = int(shift[1] != 0)
-            factors = [Mesh([self.axes[moving]], self.order, self.most_points).blur(shift[[moving]])] * 2
-            factors[1 - moving] = sparse.eye_array(self.shape[1 - moving])
-            return sparse.kron(*factors, format="csr")
-
-        def step(states: np.ndarray, noise: np.ndarray) -> Landing:
-            return Landing(states + noise * shift, np.ones(len(states)), np.zeros(len(states), np.int64))
-
-        return self.rows(step, DrawUses(np.ones(1, bool), np.abs(shift)[None], [], [], [], [0]), self.nodes)[
-            0
-        ]
-
-    def blurs(self, draws: DrawUses) -> list[sparse.csr_array]:
-        """The additive noise, as at most one factor for each axis."""
-        shifts = np.linalg.qr(draws.spread[draws.additive], mode="r") if draws.additive else []
-        return [self.blur(shift) for shift in shifts if shift.any()]
 
 
 class MeshOperator:
@@ -137,7 +31,7 @@ class MeshOperator:
 
     def __init__(self, mesh: Mesh, step: Map, probes: Probes) -> None:
         self.mesh, self.size = mesh, len(mesh.nodes)
-        self._terms: list[list[sparse.csr_array]] = []
+        self._terms: list[list[Factor]] = []
         self.rejected = np.zeros(self.size)
         mixture = as_mixture(step, probes, mesh.order - 1, any(len(axis.breaks) for axis in mesh.axes))
         sources = mesh.sources(step, probes)
@@ -145,23 +39,21 @@ class MeshOperator:
             moved, rejected = mesh.rows(part, draws, sources)
             if rejected.any():
                 moved = sparse.csr_array(moved + sparse.diags_array(rejected))
-            self._terms.append([weight * moved, *mesh.blurs(draws)])
+            self._terms.append([Factor(weight * moved), *blurs(mesh, draws)])
             self.rejected += weight * rejected
-        self._transposed = [[factor.T for factor in term] for term in self._terms]
-        self._step_cost = 5e-5 + _ENTRY * sum(factor.nnz for term in self._terms for factor in term)
+        self._step_cost = 5e-5 + _ENTRY * sum(factor.work for term in self._terms for factor in term)
 
     def forward(self, masses: np.ndarray) -> np.ndarray:
-        return np.sum(
-            [functools.reduce(lambda m, factor: factor @ m, term, masses) for term in self._transposed], 0
-        )
+        return functools.reduce(add, (through(term, masses) for term in self._terms))
 
     @functools.cached_property
     def matrix(self) -> sparse.csr_array:
+        terms = ([factor.matrix for factor in term] for term in self._terms)
         if self.size <= _SMALL:
             return sparse.csr_array(
-                sum(functools.reduce(matmul, [f.toarray() for f in term]) for term in self._terms)
+                sum(functools.reduce(matmul, [f.toarray() for f in term]) for term in terms)
             )
-        return functools.reduce(add, (functools.reduce(matmul, term) for term in self._terms))
+        return functools.reduce(add, (functools.reduce(matmul, term) for term in terms))
 
     def _leading(self, count: int, guess: np.ndarray, seconds: float) -> tuple[np.ndarray, np.ndarray]:
         """The largest eigenvalues of the step, by Arnoldi's method, and their left vectors."""
@@ -176,7 +68,7 @@ class MeshOperator:
 
         Arnoldi's method suits a long step, which mixes fast. A short one has a narrow band to eliminate.
         """
-        band = min(max(sum(map(_bandwidth, term)) for term in self._terms), self.size)
+        band = min(max(sum(factor.bandwidth for factor in term) for term in self._terms), self.size)
         seconds = _FLOP * 4 * self.size * band * min(band, self.size / 3) + 2e-8 * self.size * band
         masses = None
         if self.size > _SMALL and seconds > 150 * self._step_cost:
@@ -193,7 +85,7 @@ class MeshOperator:
 
     def _inverse_iteration(self, guess: np.ndarray) -> np.ndarray:
         entries = self.matrix.tocoo()
-        band = max(_bandwidth(self.matrix), 1)
+        band = max(bandwidth(self.matrix), 1)
         if 3 * band < self.size:
             packed = np.zeros((3 * band + 1, self.size), order="F")
             packed[2 * band + entries.col - entries.row, entries.row] = -entries.data
@@ -259,9 +151,3 @@ def _has_barrier(masses: np.ndarray) -> bool:
     level = maximum_filter1d(np.abs(masses), 3)
     rim = np.minimum(np.maximum.accumulate(level), np.maximum.accumulate(level[::-1])[::-1])
     return bool((level < 1e-6 * rim)[rim > 1e-4 * level.max()].any())
-
-
-def _bandwidth(matrix: sparse.csr_array) -> int:
-    rows = np.flatnonzero(np.diff(matrix.indptr))
-    ends = [reduce.reduceat(matrix.indices, matrix.indptr[rows]) for reduce in (np.minimum, np.maximum)]
-    return int(np.abs(ends - rows).max(initial=0))

@@ -11,9 +11,11 @@ from langevin_bench.core.allowance import allowance
 from langevin_bench.laws import markov
 from langevin_bench.laws.collocation.axis import STENCIL, Axis, Spacing
 from langevin_bench.laws.collocation.block import Block
+from langevin_bench.laws.collocation.factors import blurs, through
 from langevin_bench.laws.collocation.far_field import FarTails
+from langevin_bench.laws.collocation.mesh import Mesh
 from langevin_bench.laws.collocation.noise import DrawUses, Probes
-from langevin_bench.laws.collocation.operator import Mesh, MeshOperator
+from langevin_bench.laws.collocation.operator import MeshOperator
 from langevin_bench.laws.collocation.region import CHAINS, Region
 from langevin_bench.laws.collocation.regularity import Smoothing
 from langevin_bench.laws.law import NoExactLaw, UnstableStep
@@ -336,7 +338,7 @@ class Solver:
             return functools.reduce(np.outer, parts).ravel()
         held, draws = np.flatnonzero(parts[0]), DrawUses.of(self.block.start, *self._probes)
         masses = parts[0][held] @ mesh.rows(self.block.start, draws, mesh.axes[0].nodes[held, None])[0]
-        return functools.reduce(lambda row, factor: row @ factor, mesh.blurs(draws), masses)
+        return through(blurs(mesh, draws), masses)
 
     def _follow(self, steps: list[int], mesh: Mesh) -> Solved:
         (masses, log), operator = (
