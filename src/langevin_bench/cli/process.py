@@ -29,7 +29,7 @@ def prepare_process() -> None:
     os.environ.setdefault("LANGEVIN_BENCH_REFERENCES", str(folder / "references"))
     # Code compiled for one CPU may not run on another that shares the home folder.
     os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(folder / "jax" / platform.node()))
-    os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0.05")
+    os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0.01")
     # JAX would take three quarters of a GPU at once, and leave too little for our workers or other commands.
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
     # Imports and tracing make many lasting objects, and searching them for cycles took a seventh of a run.

@@ -33,7 +33,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from bs4.dammit import UnicodeDammit
 
 from langevin_bench.core.errors import InputError, suggestion
 from langevin_bench.io.table_numbers import CellError, is_missing, is_number, read_numbers
@@ -167,6 +166,8 @@ def read_table(path: Path | str) -> Table:
 
 
 def _text(path: Path) -> str:
+    from bs4.dammit import UnicodeDammit
+
     text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
     if "\0" in text:
         raise InputError(f"{path.name} is not a text table. Save it as CSV in UTF-8.")

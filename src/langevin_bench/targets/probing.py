@@ -8,7 +8,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse.csgraph import connected_components
 
 BatchMap = Callable[[np.ndarray], np.ndarray]
 
@@ -91,6 +90,8 @@ def find_block_labels(function: BatchMap, points: np.ndarray) -> np.ndarray:
     if is_coordinatewise(function, points):
         return np.arange(dim)
     if dim <= DENSE_LIMIT:
+        from scipy.sparse.csgraph import connected_components
+
         base = np.random.default_rng(2).uniform(0.1, 0.9, (1, dim))
         linked = ~agree(function(base + np.eye(dim) / 16), function(base))
         count, labels = connected_components(linked, directed=False)
