@@ -13,9 +13,10 @@ import pytest
 import submitit  # noqa: F401
 
 from langevin_bench.cli.process import prepare_process
+from langevin_bench.core.one_core import ONE_CORE
 
-# The matrices are small and the workers fill the cores, so BLAS threads would only spin.
-os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# Our workers fill the cores, as the pipeline's do.
+os.environ.update(ONE_CORE)
 os.environ.setdefault("DVC_NO_ANALYTICS", "1")
 
 # One fresh cache of compiled code, which the workers and their subprocesses inherit, in place of the user's.

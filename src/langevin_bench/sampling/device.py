@@ -22,7 +22,7 @@ class TileLimits(NamedTuple):
     """A step on fewer numbers takes as long as on this many."""
 
 
-_CPU = TileLimits(tile=2**14, noise_block=2**15, draw_buffer=2**19, call=2**24, smallest_step=2**6)
+_CPU = TileLimits(tile=2**14, noise_block=2**15, draw_buffer=2**18, call=2**24, smallest_step=2**6)
 _ACCELERATOR = TileLimits(tile=2**22, noise_block=2**23, draw_buffer=2**24, call=2**34, smallest_step=2**19)
 
 
