@@ -211,6 +211,15 @@ def test_a_normal_draw_that_is_clipped_or_bent_shows_in_the_error(target, low, h
     assert law.interval("fisher")[1] == math.inf
 
 
+def test_clipped_noise_leaves_no_bound_on_chi_squared_in_the_long_run(target):
+    """n clips in a row leave 2^n clusters of mass 0.159^n and width 0.03^n. As 2 * 0.159^2 > 0.03, the
+    square of the density has no integral."""
+    clipped = lb.load_algorithm("ula", step="x = x - h * grad(x) + sqrt(2 * h) * clip(normal(), -1, 1)")
+    law = lb.exact_law(target("gaussian"), clipped, 0.97)
+    assert law.interval("chi_squared")[1] == math.inf
+    assert law.interval("kl")[1] < math.inf
+
+
 def test_a_coarse_rule_over_the_noise_shows_in_the_error_on_the_plane():
     """The truth is the convolution of the images of the four kicks, on a fine grid."""
     precision, h, steps = np.array([[2.0, 1.0], [1.0, 1.0]]), 0.3, 4

@@ -26,7 +26,7 @@ class Tabulated(NamedTuple):
 
 _HIDDEN = {
     Regularity.JUMPS: "the density may jump between the nodes of a grid",
-    Regularity.SPIKES: "the step folds its noise, so the density may be unbounded",
+    Regularity.SPIKES: "the step folds or clips its noise, so the density may be unbounded",
     Regularity.SINGULAR: "the step flattens its noise, so some mass may lie on points or curves",
 }
 

@@ -35,7 +35,7 @@ def _everywhere(kernel: Kernel, points: Array) -> Array:
     return jax.vmap(lambda x: _parts(kernel, x, jnp.asarray(0.7)))(points)
 
 
-@jax.jit
+@briefly_compiled
 def _on_axis(kernel: Kernel, origin: Array, axis: Array, rows: Array) -> Array:
     def parts(row: Array) -> Array:
         return _parts(kernel, jnp.where(jnp.arange(origin.size) == axis, row[0], origin), row[1])[:, axis]

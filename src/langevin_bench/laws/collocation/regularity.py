@@ -27,13 +27,13 @@ class Smoothing:
     def regularity(self, from_a_point: bool, atoms: list[np.ndarray], kinked: bool) -> Regularity:
         """Of a law on a mesh that holds these `atoms` of each position, and has breaks if `kinked`.
 
-        A step can flatten or fold its noise and still keep a density that it was given. So that only counts
-        while the law remembers a start at a point.
+        A step that flattens or folds its noise can still keep a density that it was given. But where it also
+        contracts the state, it piles that density ever higher, so no start rules out spikes.
         """
         held = np.any([np.isin(self._landed[..., axis], each) for axis, each in enumerate(atoms)], axis=0)
         if ((self._flat_by_noise if from_a_point else self._flat) & ~held).any():
             return Regularity.SINGULAR
-        if self._stalls and from_a_point:
+        if self._stalls or (not self._blurred and (self._flat_by_noise & ~held).any()):
             return Regularity.SPIKES
         if self._jumps or (kinked and not self._blurred):
             return Regularity.JUMPS
