@@ -83,6 +83,16 @@ def test_a_fixed_index_is_refused_just_past_the_end(read):
         trace(3)
 
 
+def test_a_call_from_a_users_float32_code_within_one_of_ours_is_in_float64():
+    inner = in_float64(lambda: jnp.zeros(1).dtype)
+
+    def users():
+        with jax.enable_x64(False):
+            return inner(), jnp.zeros(1).dtype, inner()
+
+    assert in_float64(users)() == (np.float64, np.float32, np.float64)
+
+
 def test_float32_products_ask_for_the_highest_precision():
     data = np.ones((2, 2), np.float32)
     target = lb.Target(2, lambda x: jnp.sum((data @ x) ** 2))

@@ -30,7 +30,8 @@ def in_float64(function: Callable[P, R]) -> Callable[P, R]:
 
     @functools.wraps(function)
     def wrapped(*args: P.args, **kwargs: P.kwargs) -> R:
-        if getattr(_thread, "is_set", False):  # Setting it all takes longer than many a compiled call.
+        # Setting it all takes longer than many a compiled call. A user's code may have left float64 since.
+        if (was_set := getattr(_thread, "is_set", False)) and jax.enable_x64.value:
             return function(*args, **kwargs)
         with (
             jax.enable_x64(True),
@@ -44,6 +45,6 @@ def in_float64(function: Callable[P, R]) -> Callable[P, R]:
                 _thread.is_set = True
                 return function(*args, **kwargs)
             finally:
-                _thread.is_set = False
+                _thread.is_set = was_set
 
     return wrapped
