@@ -31,6 +31,8 @@ class CurveLabel(NamedTuple):
     look: dict[str, Any]
     finding: str = ""
     bold: bool = False
+    stops_short: bool = False
+    """Of the panel's edge, where a leader would then point at nothing."""
 
     @property
     def text(self) -> str:
@@ -46,9 +48,12 @@ def room_needed(labels: Sequence[CurveLabel]) -> float:
     return sum(_LINE_HEIGHT * (label.text.count("\n") + 1) + _GAP for label in labels)
 
 
-def name_curves(row: Sequence[Axes], height: float) -> None:
-    """Name the labelled curves of a row of panels that are `height` inches tall. Keys stay in the legend."""
-    label_row(row, [_take_labels(axes) for axes in row], height)
+def name_curves(row: Sequence[Axes], height: float, with_slopes: bool = False) -> None:
+    """Name the labelled curves of a row of panels that are `height` inches tall. Keys stay in the legend.
+
+    A slope is taken on log axes, from end to end.
+    """
+    label_row(row, [_take_labels(axes, with_slopes) for axes in row], height)
 
 
 def label_row(row: Sequence[Axes], labels: Sequence[Sequence[CurveLabel]], height: float) -> None:
@@ -60,16 +65,26 @@ def label_row(row: Sequence[Axes], labels: Sequence[Sequence[CurveLabel]], heigh
         written |= {label.name for label in own}
 
 
-def _take_labels(axes: Axes) -> list[CurveLabel]:
+def _take_labels(axes: Axes, with_slopes: bool) -> list[CurveLabel]:
     labels = []
     for handle, name in zip(*axes.get_legend_handles_labels(), strict=True):
         line = handle.lines[0] if isinstance(handle, ErrorbarContainer) else handle
         if isinstance(line, Line2D) and line.get_gid() != "key":
             heights = np.asarray(line.get_ydata(), float)
             end = next((y for y in heights[::-1] if math.isfinite(y)), math.nan)
-            labels.append(CurveLabel(name, end, {key: getattr(line, f"get_{key}")() for key in _LOOK}))
+            look = {key: getattr(line, f"get_{key}")() for key in _LOOK}
+            labels.append(CurveLabel(name, end, look, _slope(line) if with_slopes else ""))
             handle.set_label("_named")
     return labels
+
+
+def _slope(line: Line2D) -> str:
+    points = np.asarray(line.get_xydata(), float)
+    logs = np.log(points[(np.isfinite(points) & (points > 0)).all(axis=1)])
+    if len(logs) < 2:
+        return ""
+    run, rise = logs[-1] - logs[0]
+    return f"slope {rise / run:.2f}"
 
 
 def _write_beside(axes: Axes, labels: Sequence[CurveLabel], height: float) -> None:
@@ -83,7 +98,7 @@ def _write_beside(axes: Axes, labels: Sequence[CurveLabel], height: float) -> No
     room = np.cumsum(sizes) - sizes / 2
     places = isotonic_regression(np.array([end for end, _ in ordered]) - room).x
     for place, (end, label) in zip(places.clip(0, max(1.02 - sizes.sum(), 0)) + room, ordered, strict=True):
-        if not math.isnan(label.y):
+        if not (math.isnan(label.y) or label.stops_short):
             leader = Polygon([(0.975, end), (1.03, place)], closed=False, color=style.GREY, linewidth=0.3)
             axes.add_artist(leader).set(transform=axes.transAxes, clip_on=False)
         # A sample of the curve tells those that coincide apart, also in grey.

@@ -100,8 +100,8 @@ def _over_axes(table: pd.DataFrame, measured: str, exact: str) -> Figure:
         places = np.unique(rows[axis])
         style.tick_at(axes, places if len(places) < 6 else places[1::2])
     subject = r"RMS error of $\log Z$" if measured == "error" else r"Mean of $\hat{Z} / Z$"
-    panels[0].set_ylabel(f"{subject}: lines predicted")
-    figure.supxlabel(f"On {', '.join(table.target_label.unique())}")
+    panels[0].set_ylabel(subject)
+    figure.supxlabel(f"On {', '.join(table.target_label.unique())}. Points are measured, and lines predicted")
     name_curves(panels, 2.2)
     return figure
 

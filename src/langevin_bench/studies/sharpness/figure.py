@@ -41,7 +41,7 @@ def _slacks(table: pd.DataFrame) -> Figure:
 
 
 def _against_h(tables: Tables) -> Figure:
-    figure, ((errors, ratios, shape),) = style.panels(1, 3, 2.4, width_ratios=[1.3, 1, 0.9])
+    figure, ((errors, ratios, shape),) = style.panels(1, 3, 2.9, width_ratios=[1.3, 1, 0.9])
     worst = tables["worst"]
     for index, (label, rows) in enumerate(tables["bounds"].groupby("label", sort=False)):
         look = {"color": _BOUND_COLOURS[index % 5], "linestyle": _DASHES[index % 4]}
@@ -55,7 +55,7 @@ def _against_h(tables: Tables) -> Figure:
     for axes in (errors, ratios):
         style.tick_at(axes, worst.h[:: 2 if len(worst) > 3 else 1])
     _draw_potential(shape, tables["potentials"], worst.h[(worst.value / worst.gaussian).idxmax()])
-    name_curves([errors], 2.2)
+    name_curves([errors], 2.7, with_slopes=True)
     return figure
 
 
