@@ -71,6 +71,19 @@ def _bounded_memory(release_memory):
     release_memory()
 
 
+@pytest.fixture(autouse=True, scope="session")
+def _quick_compilation():
+    """Most chains here run for less time than they compile, and XLA's older code generator halves that.
+
+    The processes that tests start, such as commands and the pipeline's workers, compile as users' do.
+    """
+    from langevin_bench.core.compilation import brief_options
+    from langevin_bench.sampling.tiles import CPU_OPTIONS
+
+    if (older := "xla_cpu_use_fusion_emitters") in brief_options():
+        CPU_OPTIONS[older] = False
+
+
 @pytest.fixture(scope="module")
 def draft_figures():
     """Figures are still drawn in both formats, but coarsely and with no font to subset, in half the time."""

@@ -10,6 +10,8 @@ FEWER = {
     "leaderboard": {"yardsticks": [], "algorithms": ["mala"]},
     "annealing": {"targets": WELLS, "modes.targets": WELLS, "errors.algorithms": ["mala"]},
     "densities": {"targets": ["double_well_l1"], "algorithms": ["ula", "mala"]},
+    "integrators": {"algorithms": ["ula", "heun", "baoab"], "parts.friction.algorithms": ["baoab"]},
+    "sparse": {"targets": ["diabetes_lasso"], "recovery.weights": [10, 200]},
     "dimension": {
         "algorithms": SOME[:2],
         "parts.moments.algorithms": ["tamed_sgula"],

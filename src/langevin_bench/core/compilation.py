@@ -27,12 +27,12 @@ def quick_jit(function: Callable[..., Any], **settings: Any) -> Callable[..., An
 
 
 def _jit(function: Callable[..., Any], more: dict[str, Any], settings: dict[str, Any]) -> Callable[..., Any]:
-    jitted = functools.cache(lambda: jax.jit(function, compiler_options=_brief_options() | more, **settings))
+    jitted = functools.cache(lambda: jax.jit(function, compiler_options=brief_options() | more, **settings))
     return lambda *arguments: jitted()(*arguments)
 
 
 @functools.cache
-def _brief_options() -> dict[str, Any]:
+def brief_options() -> dict[str, Any]:
     """Those that this version of XLA knows."""
     known, program = {}, jax.jit(lambda: 0).lower()
     for name, value in _BRIEF_OPTIONS.items() if jax.default_backend() == "cpu" else ():

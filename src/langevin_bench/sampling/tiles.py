@@ -26,6 +26,11 @@ _SHORTEST_LIBRARY_SUM = 12  # XLA's library call for a sum costs more than it sa
 _PRODUCTS_IN_A_COORDINATE_STEP = 32  # About as many multiplications by data take the time of one update.
 _BYTES_OF_WORK_FOR_A_NUMBER = 256  # The state, its moments, the noise of a block, and what a step makes.
 _UNROLL = 4  # A GPU's host waits for each test of a loop. Compiling takes longer with each step written out.
+CPU_OPTIONS: dict[str, Any] = {
+    "xla_cpu_prefer_vector_width": 512,
+    # The tiles already fill the cores, and XLA's own threads would only compete with them.
+    "xla_disable_hlo_passes": "cpu-parallel-task-assigner",
+}
 
 
 @dataclass(frozen=True)
@@ -114,11 +119,7 @@ def compiled_for_tiles(function: Callable[..., Any], dim: int, static: str) -> C
     """`jax.jit(function)`, tuned for one tile on one core or device. `static` names its static argument."""
     if device.is_accelerator():
         return jax.jit(function, static_argnames=static)
-    options: dict[str, Any] = {
-        "xla_cpu_prefer_vector_width": 512,
-        # The tiles already fill the cores, and XLA's own threads would only compete with them.
-        "xla_disable_hlo_passes": "cpu-parallel-task-assigner",
-    }
+    options = dict(CPU_OPTIONS)
     if dim < _SHORTEST_LIBRARY_SUM:
         options["xla_cpu_experimental_ynn_fusion_type"] = ""
     return jax.jit(function, static_argnames=static, compiler_options=options)

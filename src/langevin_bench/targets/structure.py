@@ -53,7 +53,7 @@ _values_and_gradients_briefly = briefly_compiled(_values_and_gradients)
 _values = jax.jit(jax.vmap(Energy.value, (None, 0)))
 
 
-@jax.jit
+@briefly_compiled
 def _values_on(energy: Energy, origin: Array, axes: Array, coordinates: Array) -> Array:
     def value(point: Array) -> Array:
         x = origin
