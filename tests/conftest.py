@@ -13,10 +13,10 @@ import pytest
 import submitit  # noqa: F401
 
 from langevin_bench.cli.process import prepare_process
-from langevin_bench.core.one_core import ONE_CORE
+from langevin_bench.core.cores import shared_by
 
-# Our workers fill the cores, as the pipeline's do.
-os.environ.update(ONE_CORE)
+# The suite's two workers share the cores as the pipeline's do.
+os.environ.update(shared_by(2))
 os.environ.setdefault("DVC_NO_ANALYTICS", "1")
 
 # One fresh cache of compiled code, which the workers and their subprocesses inherit, in place of the user's.

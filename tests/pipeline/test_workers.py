@@ -31,6 +31,14 @@ def test_a_task_that_fails_or_kills_its_worker_stops_no_other():
     assert powers == [1, 2, 4, 8, 16, 32]
 
 
+@pytest.mark.parametrize(("size", "threads"), [(2, "8"), (5, "4"), (32, "1")])
+def test_the_workers_share_out_every_core(monkeypatch, size, threads):
+    """XLA runs no more tiles at once than it has threads."""
+    monkeypatch.setattr("langevin_bench.core.cores.usable_cores", lambda: 16)
+    with WorkerPool(size) as pool:
+        assert list(pool.results([partial(os.getenv, "PJRT_NPROC")])) == [(0, threads)]
+
+
 def test_a_free_worker_takes_over_the_tasks_behind_a_long_one(tmp_path):
     os.mkfifo(pipe := tmp_path / "pipe")
     # The first task ends only once the second, which was dealt to the same worker, has run.

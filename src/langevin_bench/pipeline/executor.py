@@ -31,7 +31,7 @@ def compute_missing(
         if executor.cluster and missing:
             failures = run_jobs(compute_here, missing, cache, executor, advance)
         elif executor.processes and len(missing) > 1:
-            with WorkerPool(executor.workers) as pool:
+            with WorkerPool(min(executor.workers, len(missing))) as pool:
                 failures = compute_in(pool, missing, cache, advance)
         else:
             failures = compute_here(missing, cache, executor.workers, advance)

@@ -13,7 +13,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from langevin_bench.core.one_core import ONE_CORE
+from langevin_bench.core.cores import shared_by
 
 Task = Callable[[], Any]
 """It and its result are pickled."""
@@ -24,7 +24,8 @@ class WorkerDied(RuntimeError):
 
 
 class _Worker:
-    def __init__(self) -> None:
+    def __init__(self, environment: dict[str, str]) -> None:
+        self._environment = environment
         self._process: subprocess.Popen[bytes] | None = None
 
     def start(self) -> subprocess.Popen[bytes]:
@@ -33,7 +34,7 @@ class _Worker:
                 [sys.executable, "-P", "-m", "langevin_bench.cli.worker"],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
-                env={**os.environ, **ONE_CORE, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+                env=self._environment,
                 start_new_session=True,  # Ctrl-C is for us alone. A worker ends when we do.
             )
         return self._process
@@ -62,7 +63,8 @@ class WorkerPool(contextlib.AbstractContextManager["WorkerPool"]):
     """A worker starts with its first task, and again after it has died. All end with the `with` block."""
 
     def __init__(self, size: int) -> None:
-        self._workers = [_Worker() for _ in range(size)]
+        environment = {**os.environ, **shared_by(size), "PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
+        self._workers = [_Worker(environment) for _ in range(size)]
 
     def __exit__(self, *_: object) -> None:
         for worker in self._workers:

@@ -2,7 +2,6 @@
 
 import functools
 import math
-import os
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -12,6 +11,7 @@ from typing import Any
 import jax
 import numpy as np
 
+from langevin_bench.core.cores import usable_cores
 from langevin_bench.core.errors import InputError
 from langevin_bench.core.precision import in_float64
 from langevin_bench.sampling import device
@@ -48,9 +48,7 @@ class Tile:
 
 
 def workers() -> int:
-    if device.is_accelerator():
-        return 1
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return 1 if device.is_accelerator() else usable_cores()
 
 
 def split(seeds: np.ndarray, chains: int, size: int) -> list[Tile]:
