@@ -7,7 +7,7 @@ targets: [double_well]
 start: 3
 grid:
   h: [0.2]
-  k: [.inf]
+  k: [1000]
 quantity: sd
 equals: {value: 0.83, within: 0.05}
 expect: violated
