@@ -71,7 +71,7 @@ def rows(works: list[str]) -> list[list[str]]:
             return process(arguments, tempfile.mkdtemp(dir=caches), 2 if work in REFUSED else 0)
 
         small = {work: call(work) for work in works if work in SMALL}
-        times = compare({"import jax": process(["-c", "import jax"], caches), **small}, repeats=3)
+        times = compare({"import jax": process(["-c", "import jax"], caches), **small}, repeats=7)
         for work in works:
             if work not in SMALL:
                 times |= compare({work: call(work)}, repeats=1)

@@ -32,6 +32,8 @@ def prepare_process() -> None:
     os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0.01")
     # JAX would take three quarters of a GPU at once, and leave too little for our workers or other commands.
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+    # Idle BLAS threads would spin for 2^26 cycles, on cores that draw our figures or run our chains.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
     # Imports and tracing make many lasting objects, and searching them for cycles took a seventh of a run.
     gc.set_threshold(20_000)
     atexit.register(gc.freeze)  # And so would the last search, as Python shuts down.

@@ -10,6 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
+from scipy.linalg.blas import dgemm
 
 from langevin_bench.laws.collocation.block import Landing
 from langevin_bench.laws.collocation.mesh import Mesh
@@ -50,7 +51,7 @@ class KroneckerSum(Factor):
         self._whole, self._shared = whole, ~is_apart.reshape(rows, columns)
         by_landing = np.arange(len(first) * rows).reshape(-1, rows).T.ravel()
         self._first = sparse.hstack(first, format="csc").T[by_landing]
-        self._second = sparse.vstack(second).toarray()
+        self._second = sparse.vstack(second).toarray(order="C")
         self.work += _ALONG_A_ROW * self._first.nnz * columns + _DENSE * rows * self._second.size
         self.bandwidth = max(
             self.bandwidth, max(map(bandwidth, first)) * columns + max(map(bandwidth, second))
@@ -62,7 +63,8 @@ class KroneckerSum(Factor):
 
     def forward(self, masses: np.ndarray) -> np.ndarray:
         table = masses.reshape(self._shared.shape) * self._shared
-        shared = (self._first @ table).reshape(len(table), -1) @ self._second
+        # NumPy's product would wake a second pool of threads, to compete with that of SciPy's eigensolver.
+        shared = dgemm(1.0, self._second.T, (self._first @ table).reshape(len(table), -1).T).T
         return np.asarray(shared.ravel() + super().forward(masses))
 
 
