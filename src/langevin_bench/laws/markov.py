@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 from scipy import sparse
+from scipy.linalg.blas import daxpy, ddot, dger
 from scipy.linalg.lapack import dtbtrs
 from scipy.sparse.linalg import ArpackError, eigs
 
@@ -23,35 +24,33 @@ _MOST_DENSE = 6000
 _SPARSE_ENTRY, _DENSE_ENTRY, _MULTIPLY_ADD, _CALL = 1e-9, 6e-10, 5e-11, 2e-5
 
 
-def _factorise(matrix: sparse.coo_array, lost: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The banded factors of I - matrix, transposed, by the elimination of Grassmann, Taksar and Heyman.
+def _factorise(
+    rows: np.ndarray, columns: np.ndarray, rates: np.ndarray, lost: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The banded factors of I - P, transposed, by the elimination of Grassmann, Taksar and Heyman.
 
     A pivot is the sum of what leaves a state, never 1 minus what stays. Nothing is subtracted, so tails,
     the weights of separated wells and tiny escape rates all keep their relative accuracy.
     """
-    size, offsets = len(lost), matrix.col - matrix.row
+    size, offsets = len(lost), columns - rows
     below, above = max(-int(offsets.min(initial=0)), 1), max(int(offsets.max(initial=0)), 1)
     if size * below * above > min(_MOST_ELIMINATION, allowance().seconds / _SPARSE_ENTRY):
         raise NoExactLaw("The chain jumps too far, compared with its noise, for a banded grid.")
-    # Each row and column is brought up to date in its turn, by one product. That reads zeros past the band.
-    reach = min(below, above)
-    band, lost = np.zeros((size, below + above + 1 + reach)), lost + SMALLEST_RATE
-    band[matrix.row, offsets + below] = matrix.data
-    full = as_strided(band.ravel()[below:], (size, size), (band.strides[0] - band.itemsize, band.itemsize))
-    pivots = np.empty(size)
-    for i in range(size):
-        rows, columns = slice(i + 1, i + 1 + below), slice(i + 1, i + 1 + above)
-        near, earlier = slice(max(i - reach, 0), i), slice(max(i - below, 0), i)
-        onward, inward = full[i, columns], full[rows, i]
-        onward += full[i, near] @ full[near, columns]
-        inward += full[rows, near] @ full[near, i]
-        lost[i] += full[i, earlier] @ lost[earlier]
-        pivots[i] = pivot = onward.sum() + lost[i]
-        inward /= pivot
-    band[:, below] = -pivots
-    return np.asfortranarray(-band[:, below : below + above + 1].T), np.asfortranarray(
-        -band[:, : below + 1].T
-    )
+    band, lost = np.zeros((size + below, below + 1 + above)), np.pad(lost + SMALLEST_RATE, (0, below))
+    band[rows, offsets + below] = rates
+    # The rows that lead to a state, read from its column on, are one block of memory, which BLAS updates in
+    # place. The block runs past the band, where `onward` has zeros.
+    width, entry = below + above, band.itemsize
+    blocks = as_strided(band[1, below - 1 :], (size, width, below), (band.strides[0], entry, width * entry))
+    onward, ones, pivots = np.zeros(width), np.ones(above), np.empty(size)
+    for i, (row, block, inward) in enumerate(zip(band[:size, -above:], blocks, blocks[:, 0], strict=True)):
+        onward[1 : 1 + above], leaving = row, lost.item(i)
+        pivots[i] = pivot = ddot(row, ones) + leaving
+        dger(1 / pivot, onward, inward, a=block, overwrite_a=True)
+        daxpy(inward, lost, a=leaving / pivot, offy=i + 1)
+    blocks[:, 0] /= pivots[:, None]
+    band[:size, below] = -pivots
+    return np.asfortranarray(-band[:size, below:].T), np.asfortranarray(-band[:size, : below + 1].T)
 
 
 def long_run(matrix: sparse.csr_array, lost: np.ndarray, circle: bool) -> tuple[np.ndarray, bool]:
@@ -59,17 +58,21 @@ def long_run(matrix: sparse.csr_array, lost: np.ndarray, circle: bool) -> tuple[
 
     `lost` is what each row loses.
     """
-    size = len(lost)
-    # Numbering a circle from both ends at once makes its matrix banded.
-    order = np.argsort(-np.abs(np.arange(size) - (size - 0.5) / 2)) if circle else np.arange(size)
-    first, second = _factorise((matrix[order][:, order] if circle else matrix).tocoo(), lost[order])
+    size, entries = len(lost), matrix.tocoo()
+    order, offsets = np.arange(size), entries.col - entries.row
+    if circle:  # Numbering it from both ends at once makes its matrix banded.
+        order = np.argsort(-np.abs(order - (size - 0.5) / 2))
+    elif -offsets.min(initial=0) > 2 * offsets.max(initial=0):
+        order = order[::-1]  # Elimination costs most for the band below the diagonal.
+    place = np.argsort(order)
+    first, second = _factorise(place[entries.row], place[entries.col], entries.data, lost[order])
     masses = np.column_stack([np.linspace(0, 1, size), np.linspace(1, 0, size)])
     for _ in range(200):
         solved = dtbtrs(second, dtbtrs(first, masses, uplo="L")[0], uplo="U", diag="U")[0]
         masses, before = solved / solved.sum(axis=0), masses
         if (np.abs(masses - before) <= 1e-12 * np.abs(masses) + 1e-240).all():
             break
-    return masses[np.argsort(order), 0], bool(np.abs(masses - before[:, ::-1]).sum() < 1e-10)
+    return masses[place, 0], bool(np.abs(masses - before[:, ::-1]).sum() < 1e-10)
 
 
 def _costs(matrix: sparse.csr_array, counts: np.ndarray) -> list[float]:
