@@ -77,11 +77,10 @@ def _quick_compilation():
 
     The processes that tests start, such as commands and the pipeline's workers, compile as users' do.
     """
-    from langevin_bench.core.compilation import brief_options
+    from langevin_bench.core.compilation import older_code_generator
     from langevin_bench.sampling.tiles import CPU_OPTIONS
 
-    if (older := "xla_cpu_use_fusion_emitters") in brief_options():
-        CPU_OPTIONS[older] = False
+    CPU_OPTIONS.update(older_code_generator())
 
 
 @pytest.fixture(scope="module")

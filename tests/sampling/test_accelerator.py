@@ -37,7 +37,7 @@ def test_unrolled_steps_give_the_results_of_single_ones(monkeypatch, name, noise
 def test_a_full_tile_makes_many_steps_in_a_call(monkeypatch):
     pretend(monkeypatch)
     batch = prepare(QUARTIC, ULA, step_sizes=[0.1], chains=2**22, start=0.0)
-    assert tiles.steps_per_call(QUARTIC, len(batch.tiles[0].seed_index), 1) >= 500
+    assert tiles.steps_per_call(QUARTIC, batch.kernels.scheme, len(batch.tiles[0].seed_index)) >= 500
 
 
 def test_tiles_fit_the_memory_of_the_device(monkeypatch):

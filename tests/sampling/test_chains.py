@@ -13,6 +13,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import langevin_bench as lb
+from langevin_bench.core.compilation import older_code_generator
+from langevin_bench.sampling import tiles
+from langevin_bench.sampling.chains import prepare
 from langevin_bench.sampling.timeline import Timeline
 
 WELL = lb.load_target("double_well_l1", dim=2)
@@ -226,3 +229,12 @@ def test_bad_settings_are_refused(settings, message):
 def test_a_schedule_that_reaches_zero_is_refused():
     with pytest.raises(ValueError, match="k = 100"):
         lb.sample(WELL, lb.load_algorithm("ula", schedule="h * (1 - k / 100)"), step_sizes=[0.1], steps=200)
+
+
+@pytest.mark.parametrize("name", ["tamed_mala", "tsula_adaptive", "skrock"])
+def test_a_run_that_is_compiled_briefly_has_the_same_chains(name, monkeypatch):
+    for option in older_code_generator():  # Other tests compile briefly in any case.
+        monkeypatch.delitem(tiles.CPU_OPTIONS, option)
+    monkeypatch.setattr(tiles, "compiled_for_tiles", tiles.compiled_for_tiles.__wrapped__)
+    batch = prepare(WELL, lb.load_algorithm(name), step_sizes=[0.02], chains=8, steps=150)
+    assert batch.run(once=True).final == pytest.approx(batch.run().final, rel=1e-11)

@@ -13,6 +13,8 @@ from dataclasses import dataclass
 from multiprocessing.connection import Connection, Pipe
 from typing import TYPE_CHECKING, NoReturn
 
+from langevin_bench.core.cores import usable_cores
+
 if TYPE_CHECKING:
     from langevin_bench.pipeline.reports import Files, Report
 
@@ -30,7 +32,7 @@ class Drawers:
     @classmethod
     def start(cls, module: str) -> "Drawers":
         """Call this before JAX is imported: a fork is safe only on Linux, and without JAX's threads."""
-        if sys.platform != "linux" or "jax" in sys.modules or (cores := len(os.sched_getaffinity(0))) < 2:
+        if sys.platform != "linux" or "jax" in sys.modules or (cores := usable_cores()) < 2:
             return cls(module)
         importlib.import_module("pandas")  # Both sides need it.
         ours, theirs = zip(*(Pipe() for _ in range(min(cores, _MOST_DRAWERS))), strict=True)

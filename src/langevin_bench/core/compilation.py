@@ -7,10 +7,11 @@ from typing import Any
 
 import jax
 
+_NEWER_CODE_GENERATOR, _PARTS = "xla_cpu_use_fusion_emitters", "xla_cpu_parallel_codegen_split_count"
 _BRIEF_OPTIONS: dict[str, Any] = {
     "xla_backend_optimization_level": 1,
-    "xla_cpu_use_fusion_emitters": False,
-    "xla_cpu_parallel_codegen_split_count": 1,
+    _NEWER_CODE_GENERATOR: False,
+    _PARTS: 1,
     "xla_cpu_experimental_ynn_fusion_type": "",
     "xla_disable_hlo_passes": "cpu-parallel-task-assigner",
 }
@@ -29,6 +30,20 @@ def quick_jit(function: Callable[..., Any], **settings: Any) -> Callable[..., An
 def _jit(function: Callable[..., Any], more: dict[str, Any], settings: dict[str, Any]) -> Callable[..., Any]:
     jitted = functools.cache(lambda: jax.jit(function, compiler_options=brief_options() | more, **settings))
     return lambda *arguments: jitted()(*arguments)
+
+
+def older_code_generator() -> dict[str, Any]:
+    """Compiling takes half as long, and running up to three times as long."""
+    return _if_known(_NEWER_CODE_GENERATOR)
+
+
+def on_one_core() -> dict[str, Any]:
+    """Splitting a program, to compile its parts at once, adds a tenth to the work."""
+    return _if_known(_PARTS)
+
+
+def _if_known(option: str) -> dict[str, Any]:
+    return {name: value for name, value in brief_options().items() if name == option}
 
 
 @functools.cache

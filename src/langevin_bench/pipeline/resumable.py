@@ -41,7 +41,7 @@ def sample(target: Target, algorithm: Algorithm, **settings: Any) -> Run:
     require_sampling()
     batch, folder = prepare(target, algorithm, **settings), _store.get()
     if folder is None or batch.coordinate_steps < LONG_RUN:
-        return batch.run()
+        return batch.run(once=True)
     inputs = jax.tree.leaves(batch.kernels), target.name, algorithm.name, repr(algorithm.scheme), settings
     name = hashlib.sha256(pickle.dumps(inputs)).hexdigest()[:16]
 

@@ -28,6 +28,8 @@ from langevin_bench.targets.target import require_target
 
 Precision = Literal["float32", "float64"]
 
+_CALLS_TO_REPAY_TUNING = 8
+
 
 @dataclass
 class History:
@@ -63,6 +65,9 @@ class Batch:
         split = tiles.split(seeds, self.chains, size)
         return replace(self, seeds=seeds, start=self.start.of_seed(index), tiles=split)
 
+    def _steps_per_call(self, lanes: int) -> int:
+        return tiles.steps_per_call(self.target, self.kernels.scheme, len(self.kernels.h) * lanes)
+
     def _is_surely_finite(self) -> bool:
         """Whether the check for divergence can leave U out, which may cost more than the gradient."""
         scheme = self.kernels.scheme
@@ -72,7 +77,8 @@ class Batch:
         )
 
     @in_float64
-    def run(self, progress: bool = False, history: History | None = None) -> Run:
+    def run(self, progress: bool = False, history: History | None = None, once: bool = False) -> Run:
+        """`once` says that the program is not used again, so only this run can repay its tuning."""
         lanes, timeline = len(self.seeds) * self.chains, self.timeline
         recorder = Recorder(self.kernels.scheme, self.program, timeline, len(self.kernels.h), lanes)
         if history is not None:
@@ -80,9 +86,9 @@ class Batch:
                 recorder.take_over(history.recorder)
             history.recorder, timeline = recorder, recorder.timeline
         kernels = jax.device_put(with_precision(self.kernels, self.program.noise.dtype))
-        advance = tiles.compiled_for_tiles(engine.advance, self.target.dim, "program")
-        in_a_tile, thin = len(self.kernels.h) * len(self.tiles[0].seed_index), timeline.thin or 1
-        most_steps = tiles.steps_per_call(self.target, in_a_tile, self.kernels.scheme.gradients)
+        most_steps, thin = self._steps_per_call(len(self.tiles[0].seed_index)), timeline.thin or 1
+        brief = once and timeline.steps < _CALLS_TO_REPAY_TUNING * self._steps_per_call(lanes)
+        advance = tiles.compiled_for_tiles(engine.advance, self.target.dim, "program", brief)
         provable = self._is_surely_finite()
         with progress_bar(self.label, lanes * (timeline.steps - timeline.first), progress) as advance_bar:
 
@@ -163,8 +169,7 @@ def prepare(
     start = Start.of(start, target, (rows, len(seed_array), chains, target.dim))
 
     total = len(seed_array) * chains
-    window = scheme.running_quantile.window if scheme.running_quantile else 0
-    size = tiles.best_size(target, total, rows, window) if tile_size is None else tile_size
+    size = tiles.best_size(target, total, rows, tiles.window_of(scheme)) if tile_size is None else tile_size
     split = tiles.split(seed_array, chains, whole_number("tile_size", size, most=total))
     if timeline.thin:
         per_draw = rows * len(split[0].seed_index) * target.dim

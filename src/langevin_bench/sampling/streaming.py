@@ -93,7 +93,7 @@ class StreamedChains:
         """Take every chain so many steps further. `report` gets the steps made, as a mean over the chains."""
         target, kernel, end = self._batch.target, self._kernel(), self.steps + steps
         advance = tiles.compiled_for_tiles(_advance, target.dim, "source")
-        most = min(tiles.steps_per_call(target, 1, kernel.scheme.gradients), _MOST_STEPS_IN_A_CALL)
+        most = min(tiles.steps_per_call(target, kernel.scheme, 1), _MOST_STEPS_IN_A_CALL)
 
         def work(tile: tiles.Tile, cancelled: threading.Event) -> None:
             index = tile.place.start

@@ -11,9 +11,11 @@ from typing import Any
 import jax
 import numpy as np
 
-from langevin_bench.core.cores import usable_cores
+from langevin_bench.core.compilation import older_code_generator, on_one_core
+from langevin_bench.core.cores import own_cores, usable_cores
 from langevin_bench.core.errors import InputError
 from langevin_bench.core.precision import in_float64
+from langevin_bench.kernels import Scheme
 from langevin_bench.sampling import device
 from langevin_bench.sampling.device import require_memory
 from langevin_bench.sampling.noise import Lanes
@@ -78,15 +80,20 @@ def best_size(target: Target, total: int, rows: int, window: int = 0) -> int:
         fixed = 8 * sum(map(np.size, data))
         require_memory(0, "Use fewer step sizes or less data, or JAX_PLATFORMS=cpu.", fixed + a_chain)
         largest = int(min(largest, (device.free_device_memory() / 2 - fixed) / a_chain))
-    useful = min(workers(), max(total * rows * dim // _SMALLEST_USEFUL_TILE, 1))
+    useful = min(workers(), own_cores(), max(total * rows * dim // _SMALLEST_USEFUL_TILE, 1))
     return math.ceil(total / (useful * math.ceil(total / largest / useful)))
 
 
-def steps_per_call(target: Target, chains: int, gradients: float) -> int:
+def steps_per_call(target: Target, scheme: Scheme, chains: int) -> int:
     """How many steps of a tile of `chains`, counted over all step sizes, one compiled call should make."""
-    data = sum(map(np.size, jax.tree.leaves(target.energy)))
-    numbers, sizes = chains * (target.dim + data / _PRODUCTS_IN_A_COORDINATE_STEP), device.sizes()
-    return max(int(sizes.call / (numbers + sizes.smallest_step) / max(gradients, 1)), 1)
+    data, sizes = sum(map(np.size, jax.tree.leaves(target.energy))), device.sizes()
+    numbers = chains * (target.dim + window_of(scheme) + data / _PRODUCTS_IN_A_COORDINATE_STEP)
+    return max(int(sizes.call / (numbers + sizes.smallest_step) / max(scheme.gradients, 1)), 1)
+
+
+def window_of(scheme: Scheme) -> int:
+    """The recent values that each chain keeps, and rewrites at every step."""
+    return scheme.running_quantile.window if scheme.running_quantile else 0
 
 
 def unroll() -> int:
@@ -113,11 +120,18 @@ def run_tiles(work: Callable[[Tile, threading.Event], None], tiles: Sequence[Til
 
 
 @functools.cache
-def compiled_for_tiles(function: Callable[..., Any], dim: int, static: str) -> Callable[..., Any]:
-    """`jax.jit(function)`, tuned for one tile on one core or device. `static` names its static argument."""
+def compiled_for_tiles(
+    function: Callable[..., Any], dim: int, static: str, brief: bool = False
+) -> Callable[..., Any]:
+    """`jax.jit(function)`, tuned for one tile on one core or device. `static` names its static argument.
+
+    `brief` suits a program that will run for less time than it compiles.
+    """
     if device.is_accelerator():
         return jax.jit(function, static_argnames=static)
-    options = dict(CPU_OPTIONS)
+    options = (
+        CPU_OPTIONS | (older_code_generator() if brief else {}) | (on_one_core() if own_cores() == 1 else {})
+    )
     if dim < _SHORTEST_LIBRARY_SUM:
         options["xla_cpu_experimental_ynn_fusion_type"] = ""
     return jax.jit(function, static_argnames=static, compiler_options=options)
