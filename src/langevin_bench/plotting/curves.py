@@ -37,8 +37,8 @@ def shown_as(rows: pd.DataFrame, log: bool) -> pd.Series:
     return kind
 
 
-def draw_curve(axes: Axes, rows: pd.DataFrame, x: pd.Series, look: dict[str, Any]) -> tuple[float, bool]:
-    """Draw the rows at the places x. Return the height of the last that shows, and if others follow it."""
+def draw_curve(axes: Axes, rows: pd.DataFrame, x: pd.Series, look: dict[str, Any]) -> tuple[float, float]:
+    """Draw the rows at the places x. Return the place and the height of the last that shows."""
     rows, colour = rows.assign(x=x).sort_values("x"), look["color"]
     kind = shown_as(rows, axes.get_yscale() == "log")
     heights = pd.Series(math.nan, rows.index)
@@ -93,7 +93,7 @@ def draw_curve(axes: Axes, rows: pd.DataFrame, x: pd.Series, look: dict[str, Any
     if heights.isna().all():
         heights = heights.mask(kind == "infinite", math.inf).mask(kind == "zero", 0.0)
     last = heights.last_valid_index()
-    return math.nan if last is None else heights[last], last != heights.index[-1]
+    return (math.nan, math.nan) if last is None else (rows.x[last], heights[last])
 
 
 def _mark_zeros(axes: Axes, places: pd.Series, colour: str) -> None:

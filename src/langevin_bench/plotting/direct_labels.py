@@ -21,6 +21,7 @@ _LINE_HEIGHT, _GAP = 0.13, 0.04  # inches
 _ANY_SPACE = re.compile(" ")
 _LOOK = ("color", "marker", "markerfacecolor", "linestyle")
 _SAMPLE = 10  # points
+_NEAR_THE_EDGE = 0.85  # of the panel's width
 
 
 class CurveLabel(NamedTuple):
@@ -31,8 +32,8 @@ class CurveLabel(NamedTuple):
     look: dict[str, Any]
     finding: str = ""
     bold: bool = False
-    stops_short: bool = False
-    """Of the panel's edge, where a leader would then point at nothing."""
+    x: float | None = None
+    """Where the curve ends, unless it spans the panel."""
 
     @property
     def text(self) -> str:
@@ -70,10 +71,11 @@ def _take_labels(axes: Axes, with_slopes: bool) -> list[CurveLabel]:
     for handle, name in zip(*axes.get_legend_handles_labels(), strict=True):
         line = handle.lines[0] if isinstance(handle, ErrorbarContainer) else handle
         if isinstance(line, Line2D) and line.get_gid() != "key":
-            heights = np.asarray(line.get_ydata(), float)
-            end = next((y for y in heights[::-1] if math.isfinite(y)), math.nan)
+            points = np.asarray(line.get_xydata(), float)
+            x, y = next((point for point in points[::-1] if math.isfinite(point[1])), (None, math.nan))
             look = {key: getattr(line, f"get_{key}")() for key in _LOOK}
-            labels.append(CurveLabel(name, end, look, _slope(line) if with_slopes else ""))
+            label = CurveLabel(name, y, look, _slope(line) if with_slopes else "")
+            labels.append(label._replace(x=x) if line.get_transform() is axes.transData else label)
             handle.set_label("_named")
     return labels
 
@@ -87,6 +89,14 @@ def _slope(line: Line2D) -> str:
     return f"slope {rise / run:.2f}"
 
 
+def _reaches_the_edge(axes: Axes, label: CurveLabel) -> bool:
+    """If not, a leader would point at nothing."""
+    if math.isnan(label.y) or label.x is None:
+        return not math.isnan(label.y)
+    left, right, end = axes.xaxis.get_transform().transform([*axes.get_xlim(), label.x])
+    return bool((end - left) / (right - left) > _NEAR_THE_EDGE)
+
+
 def _write_beside(axes: Axes, labels: Sequence[CurveLabel], height: float) -> None:
     """Each text goes as near its curve's end as the others allow."""
     scale = axes.yaxis.get_transform()
@@ -98,7 +108,7 @@ def _write_beside(axes: Axes, labels: Sequence[CurveLabel], height: float) -> No
     room = np.cumsum(sizes) - sizes / 2
     places = isotonic_regression(np.array([end for end, _ in ordered]) - room).x
     for place, (end, label) in zip(places.clip(0, max(1.02 - sizes.sum(), 0)) + room, ordered, strict=True):
-        if not (math.isnan(label.y) or label.stops_short):
+        if _reaches_the_edge(axes, label):
             leader = Polygon([(0.975, end), (1.03, place)], closed=False, color=style.GREY, linewidth=0.3)
             axes.add_artist(leader).set(transform=axes.transAxes, clip_on=False)
         # A sample of the curve tells those that coincide apart, also in grey.

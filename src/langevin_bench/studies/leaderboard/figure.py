@@ -169,9 +169,8 @@ def _cost(cost: pd.DataFrame, board: pd.DataFrame) -> Figure:
                 look = {"color": colour, "linestyle": (0, (4, 1.2)) if shared else "-"}
                 axes.plot(curve.calls, curve.error, lw=1.7 if leads else 1.0, zorder=3, **look)
                 name, end = _short(row.algorithm_label, len(panels)), curve.error.iloc[-1]
-                labels.append(
-                    CurveLabel(name + " \N{UPWARDS ARROW}" * bool(end > _TOP), end, look, bold=leads)
-                )
+                name += " \N{UPWARDS ARROW}" * bool(end > _TOP)
+                labels.append(CurveLabel(name, end, look, bold=leads, x=curve.calls.iloc[-1]))
         label_row([axes], [labels], height - _MARGINS)
     figure.supxlabel("Oracle calls, tuning included")
     figure.supylabel("Worst standardised squared error" if len(panels) > 3 else "Worst squared error")

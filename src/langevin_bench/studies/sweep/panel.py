@@ -31,7 +31,7 @@ def draw_panel(axes: Axes, view: View, rows: pd.DataFrame, facet: Facet, direct:
         look, x = _look(view, place), view.x_axis.places(own)
         if not view.x_axis.is_numeric:
             x = x + 0.6 * ((place + 0.5) / len(view.curves) - 0.5)
-        end, stops_short = draw_curve(axes, own, x, look)
+        last, end = draw_curve(axes, own, x, look)
         if "fitted" in own and view.is_fitted and own.fitted.notna().any():
             model = own.fitted.set_axis(x).sort_index().dropna()
             axes.plot(model.index, model, label=r"Fit of $C(1 - ch)^k$ and a floor", **_MODEL)
@@ -39,7 +39,7 @@ def draw_panel(axes: Axes, view: View, rows: pd.DataFrame, facet: Facet, direct:
             _legend_entries(axes, view, curve, look)
         names = dict.fromkeys(filter(None, (view.hue.text(curve[0]), view.style.text(curve[1]))))
         found = _finding(axes, view, own, facet, curve, in_words=direct or len(view.curves) == 1)
-        label = CurveLabel(", ".join(names) if direct else "", end, look, found, stops_short=stops_short)
+        label = CurveLabel(", ".join(names) if direct else "", end, look, found, x=last)
         if label.text:
             labels.append(label)
     return labels + draw_bounds(axes, view, facet, direct)
