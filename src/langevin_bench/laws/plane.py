@@ -105,9 +105,8 @@ class Plane(Solution):
         if math.isinf(shallow):
             return Bounds.exactly(math.inf)
         rest = 2 * abs(value - shallow)
-        if (
-            name == "fisher"
-        ):  # Ripples, and a kink across the panels, only ever add to it, on every mesh alike.
+        if name == "fisher":
+            # Ripples, and a kink across the panels, only ever add to it, on every mesh alike.
             rest += 0.03 * value
         # If it falls as the cut deepens, the cut itself is what shows, and not mass beyond the grid.
         settles = value <= shallow or rest <= 0.1 * value + 1e-6

@@ -20,22 +20,18 @@ from langevin_bench.laws.collocation.noise import REACH, DrawUses, quadrature
 _ALONG_A_ROW, _DENSE = 0.35, 0.05
 
 
-class Factor:
+class SparseFactor:
     """A sparse matrix, whose rows are sources. `work` is the cost of `forward`, in entries."""
 
     def __init__(self, matrix: sparse.csr_array) -> None:
-        self._matrix, self._transposed = matrix, matrix.T
+        self.matrix, self._transposed = matrix, matrix.T
         self.work, self.bandwidth = float(matrix.nnz), bandwidth(matrix)
-
-    @property
-    def matrix(self) -> sparse.csr_array:
-        return self._matrix
 
     def forward(self, masses: np.ndarray) -> np.ndarray:
         return np.asarray(self._transposed @ masses)
 
 
-class KroneckerSum(Factor):
+class KroneckerSum:
     """The sum of kron(first[q], second[q]), but for the sources that have a row in `apart`."""
 
     def __init__(
@@ -46,26 +42,29 @@ class KroneckerSum(Factor):
         is_apart: np.ndarray,
         whole: Callable[[], sparse.csr_array],
     ) -> None:
-        super().__init__(apart)
+        self._apart = SparseFactor(apart)
         rows, columns = first[0].shape[0], second[0].shape[0]
         self._whole, self._shared = whole, ~is_apart.reshape(rows, columns)
         by_landing = np.arange(len(first) * rows).reshape(-1, rows).T.ravel()
         self._first = sparse.hstack(first, format="csc").T[by_landing]
         self._second = sparse.vstack(second).toarray(order="C")
-        self.work += _ALONG_A_ROW * self._first.nnz * columns + _DENSE * rows * self._second.size
-        self.bandwidth = max(
-            self.bandwidth, max(map(bandwidth, first)) * columns + max(map(bandwidth, second))
-        )
+        shared_work = _ALONG_A_ROW * self._first.nnz * columns + _DENSE * rows * self._second.size
+        shared_band = max(map(bandwidth, first)) * columns + max(map(bandwidth, second))
+        self.work, self.bandwidth = self._apart.work + shared_work, max(self._apart.bandwidth, shared_band)
 
     @property
     def matrix(self) -> sparse.csr_array:
+        """It is built anew, as it is too large to keep beside the operator's own."""
         return self._whole()
 
     def forward(self, masses: np.ndarray) -> np.ndarray:
         table = masses.reshape(self._shared.shape) * self._shared
         # NumPy's product would wake a second pool of threads, to compete with that of SciPy's eigensolver.
         shared = dgemm(1.0, self._second.T, (self._first @ table).reshape(len(table), -1).T).T
-        return np.asarray(shared.ravel() + super().forward(masses))
+        return np.asarray(shared.ravel() + self._apart.forward(masses))
+
+
+Factor = SparseFactor | KroneckerSum
 
 
 def through(factors: list[Factor], masses: np.ndarray) -> np.ndarray:
@@ -101,12 +100,12 @@ def _blur(mesh: Mesh, shift: np.ndarray) -> Factor:
     draws = DrawUses(np.ones(1, bool), np.abs(shift)[None], [], [], [], [0])
     counts = mesh.counts(draws, size)
     if len(mesh.axes) == 1:
-        return Factor(rows())
+        return SparseFactor(rows())
     # Noise that can cross a break takes a rule of its own, which is split there.
     for axis, places, reach in zip(mesh.axes, mesh.nodes.T, REACH * shift, strict=True):
         is_apart |= axis.piece(places - reach) != axis.piece(places + reach)
     if is_apart.mean() > 0.5:
-        return Factor(rows())
+        return SparseFactor(rows())
     apart = nothing
     if is_apart.any():
         some = rows(mesh.nodes[is_apart])

@@ -15,7 +15,7 @@ from scipy.sparse.linalg import ArpackError, LinearOperator, eigs
 from langevin_bench.core.allowance import allowance
 from langevin_bench.laws import markov
 from langevin_bench.laws.collocation.block import Map
-from langevin_bench.laws.collocation.factors import Factor, bandwidth, blurs, through
+from langevin_bench.laws.collocation.factors import Factor, SparseFactor, bandwidth, blurs, through
 from langevin_bench.laws.collocation.mesh import Mesh
 from langevin_bench.laws.collocation.noise import Probes, as_mixture
 from langevin_bench.laws.law import NoExactLaw
@@ -39,7 +39,7 @@ class MeshOperator:
             moved, rejected = mesh.rows(part, draws, sources)
             if rejected.any():
                 moved = sparse.csr_array(moved + sparse.diags_array(rejected))
-            self._terms.append([Factor(weight * moved), *blurs(mesh, draws)])
+            self._terms.append([SparseFactor(weight * moved), *blurs(mesh, draws)])
             self.rejected += weight * rejected
         self._step_cost = 5e-5 + _ENTRY * sum(factor.work for term in self._terms for factor in term)
 
@@ -58,7 +58,7 @@ class MeshOperator:
     def _leading(self, count: int, guess: np.ndarray, seconds: float) -> tuple[np.ndarray, np.ndarray]:
         """The largest eigenvalues of the step, by Arnoldi's method, and their left vectors."""
         # A restart throws away much of what was learnt of crowded eigenvalues, so they get a long basis.
-        basis, tolerance = (40, 3e-15) if count == 1 else (100, 3e-11)
+        basis, tolerance = (40, 3e-15) if count == 1 else (60, 3e-11)
         restarts = math.ceil(min(seconds, allowance().seconds) / (basis / 2 * self._step_cost))
         operator = LinearOperator((self.size, self.size), self.forward, dtype=float)
         return eigs(operator, count, v0=guess, ncv=basis, maxiter=restarts, tol=tolerance)

@@ -12,8 +12,8 @@ _NUDGE, _FLAT, _STALLED, _FAR_OUT = 1e-7, 1e-6, 1e-3, 2.0
 class Smoothing:
     """What the step does at some `probes`. Each number of the state typically moves by its `stride`."""
 
-    def __init__(self, block: Block, probes: Probes, stride: np.ndarray) -> None:
-        width, draws = block.shape.width, DrawUses.of(block.step, *probes)
+    def __init__(self, block: Block, probes: Probes, draws: DrawUses, stride: np.ndarray) -> None:
+        width = block.shape.width
         self._blurred = block.kernel.scheme.has_gaussian_draw or all(
             is_blurred(block.step, probes, axis) for axis in range(width)
         )

@@ -96,7 +96,7 @@ class Solver:
     def _effort(self) -> Effort:
         if self.block.size == 1:
             return _ONE_NUMBER
-        draws = DrawUses.of(self.block.step, *self._probes)
+        draws = self._draws
         if self.block.shape.memory:
             effort = _TANGLED if draws.choices or len(draws.smooth) > 1 else _WITH_MEMORY
         else:
@@ -123,7 +123,7 @@ class Solver:
 
     @functools.cached_property
     def _smoothing(self) -> Smoothing:
-        return Smoothing(self.block, self._probes, self._stride)
+        return Smoothing(self.block, self._probes, self._draws, self._stride)
 
     def regularity(self, mesh: Mesh, k: float) -> Regularity:
         """What the law of the positions at step k may do between the nodes."""
@@ -201,6 +201,10 @@ class Solver:
         return Probes(states, noises, self.block.is_normal)
 
     @functools.cached_property
+    def _draws(self) -> DrawUses:
+        return DrawUses.of(self.block.step, *self._probes)
+
+    @functools.cached_property
     def _stride(self) -> np.ndarray:
         """How far each number typically moves in a step, as an sd."""
         moves = np.abs(np.diff(self._typical, axis=0)[0])
@@ -256,7 +260,7 @@ class Solver:
         foci = foci + [(place, stride / 3) for place in breaks]
         if not is_position or self._effort is _TANGLED:
             foci = [(place, 1.7 * spacing) for place, spacing in foci]
-        noise = np.linalg.norm(DrawUses.of(self.block.step, *self._probes).spread[:, axis])
+        noise = np.linalg.norm(self._draws.spread[:, axis])
         blur = float(np.clip(noise, 0.7 * stride, stride)) * is_position
         return Spacing(
             ends[0],
