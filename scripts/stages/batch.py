@@ -13,11 +13,12 @@ from typing import TYPE_CHECKING
 from langevin_bench.io.files import write_atomically
 from stages.analyze import prepare_tables
 from stages.figures import prepare_figures
-from stages.sample import open_cache, stored
+from stages.sample import keep_references_with_cells, open_cache, stored
 from stages.work import PREPARED, SAMPLES, WORK, prepare, stored_plan
 
 if TYPE_CHECKING:
     from langevin_bench.pipeline.cell import Cell
+    from langevin_bench.pipeline.workers import WorkerPool
 
 
 def main() -> None:
@@ -37,31 +38,41 @@ def _is_sampled(study: str) -> bool:
 
 
 def _work_ahead(studies: list[str]) -> None:
-    from langevin_bench.core.progress import progress_bar
-    from langevin_bench.pipeline.executor import compute_in, missing_from
     from langevin_bench.pipeline.workers import WorkerPool
-    from stages.planning import read_params
+    from stages.params import read_params
 
-    if (executor := read_params()[0].chosen_executor()).cluster or not executor.processes:
+    if (executor := read_params().chosen_executor()).cluster or not executor.processes:
         return
-    cache = open_cache()
+    keep_references_with_cells()
     with WorkerPool(executor.workers) as pool:
         found = sorted(pool.results([functools.partial(_cells_of, study) for study in studies]))
         planned = {studies[index]: cells for index, cells in found if not isinstance(cells, Exception)}
-        wanted = {study: missing_from(cache, cells) for study, cells in planned.items()}
-        missing = missing_from(cache, (cell for cells in wanted.values() for cell in cells))
-        with progress_bar("cells", len(missing), shown=True) as advance:
-            compute_in(pool, missing, cache, advance)
-        whole = [study for study, cells in wanted.items() if not missing_from(cache, cells)]
-        for study in whole:
-            print(f"{study}: computed {len(wanted[study])} of {len(planned[study])} cells")
+        # The largest go first, so that no worker is left alone with one at the end.
+        whole = sorted(_compute(pool, planned), key=lambda study: -len(planned[study]))
         list(pool.results([functools.partial(_finish, study, planned[study]) for study in whole]))
 
 
 def _cells_of(study: str) -> list["Cell"]:
-    from stages.planning import plan_study, read_params
+    from stages.params import read_params
+    from stages.planning import plan_study, planner_of
 
-    return plan_study(study, read_params()[1]).cells
+    return plan_study(study, planner_of(read_params())).cells
+
+
+def _compute(pool: "WorkerPool", planned: dict[str, list["Cell"]]) -> list[str]:
+    """Returns the studies that now have all their cells."""
+    from langevin_bench.core.progress import progress_bar
+    from langevin_bench.pipeline.executor import compute_in, missing_from
+
+    cache = open_cache()
+    wanted = {study: missing_from(cache, cells) for study, cells in planned.items()}
+    missing = missing_from(cache, (cell for cells in wanted.values() for cell in cells))
+    with progress_bar("cells", len(missing), shown=True) as advance:
+        compute_in(pool, missing, cache, advance)
+    whole = [study for study, cells in wanted.items() if not missing_from(cache, cells)]
+    for study in whole:
+        print(f"{study}: computed {len(wanted[study])} of {len(planned[study])} cells")
+    return whole
 
 
 def _finish(study: str, cells: list["Cell"]) -> None:

@@ -7,14 +7,15 @@ from pathlib import Path
 from omegaconf import OmegaConf
 
 from langevin_bench.core.errors import InputError
-from stages.planning import code_of, plan_study, read_params
+from stages.params import read_params
+from stages.planning import code_of, plan_study, planner_of
 from stages.watch import arm
 from stages.work import DONE, SAMPLES, add_cells, cell_folder, stored_plan, write_plan
 
 
 def main() -> None:
     before = _times_of_inputs()
-    params, planner = read_params()
+    planner = planner_of(params := read_params())
     configs = [plan_study(study, planner).config for study in params.studies]
     studies = {c.name: {key: c.values.get(key, "") for key in ("kind", "description")} for c in configs}
     for stage in ("verdicts", "gallery"):

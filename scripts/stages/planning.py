@@ -3,36 +3,23 @@
 import functools
 from pathlib import Path
 
-from omegaconf import OmegaConf
-
 from langevin_bench.config.budget import Budget
-from langevin_bench.config.compose import Schema, compose, validate, validate_values
-from langevin_bench.config.executor import Executor
+from langevin_bench.config.compose import compose, validate
 from langevin_bench.config.study import Planner
 from langevin_bench.core.imports import module_closure
 from langevin_bench.pipeline.reports import resolved_config
 from langevin_bench.studies.kinds import build_study
 from langevin_bench.studies.plan import StudyPlan
 from langevin_bench.studies.sweep.migration import migrated
+from stages.params import Params
 from stages.watch import outside_inputs
 from stages.work import checksum, write_plan
 
 _PLACES = {"langevin_bench": Path("src/langevin_bench"), "stages": Path("scripts/stages")}
 
 
-class Params(Schema, extra="ignore"):
-    budget: str
-    executor: str = "in_process"
-    studies: list[str]
-
-    def chosen_executor(self) -> Executor:
-        return validate(Executor, compose("executor", self.executor))
-
-
-def read_params() -> tuple[Params, Planner]:
-    values = OmegaConf.to_container(OmegaConf.load("params.yaml"), resolve=True)
-    params = validate_values(Params, values, "params.yaml")
-    return params, Planner(validate(Budget, compose("budget", params.budget)))
+def planner_of(params: Params) -> Planner:
+    return Planner(validate(Budget, compose("budget", params.budget)))
 
 
 @functools.cache

@@ -28,12 +28,14 @@ def main(study: str) -> None:
     add_cells(samples, ORIGINAL_CELLS)  # If this is a copy, the original project gains them too.
 
 
-def open_cache() -> "CellCache":
-    """References are kept beside the cells, so that `reset` forgets them too."""
-    from langevin_bench.pipeline.cache import CellCache
-    from langevin_bench.pipeline.shared_references import FOLDER_VARIABLE
+def keep_references_with_cells() -> None:
+    """So that `reset` forgets them too. Workers that start later inherit this."""
+    os.environ["LANGEVIN_BENCH_REFERENCES"] = str(cell_folder().resolve() / "references")
 
-    os.environ[FOLDER_VARIABLE] = str(cell_folder().resolve() / "references")
+
+def open_cache() -> "CellCache":
+    from langevin_bench.pipeline.cache import CellCache
+
     return CellCache(cell_folder())
 
 
@@ -43,11 +45,13 @@ def stored(cells: Iterable["Cell"], cache: "CellCache") -> Files:
 
 def _computed(study: str) -> Files:
     from langevin_bench.pipeline.executor import compute_missing
-    from stages.planning import plan_study, read_params
+    from stages.params import read_params
+    from stages.planning import plan_study, planner_of
 
-    cache, (params, planner) = open_cache(), read_params()
+    keep_references_with_cells()
+    cache, params = open_cache(), read_params()
     # Planned again, so that after an edit in mid-run DVC still records what was computed.
-    cells = plan_study(study, planner).cells
+    cells = plan_study(study, planner_of(params)).cells
     computed = compute_missing(cells, cache, study, params.chosen_executor())
     print(f"{study}: computed {len(computed)} of {len(cells)} cells")
     files = stored(cells, cache)

@@ -46,7 +46,8 @@ class _Worker:
             with contextlib.suppress(OSError), process:
                 pass
 
-    def call(self, task: Task) -> Any:
+    def call(self, task: Task) -> bytes:
+        """Its result, still pickled."""
         process = self.start()
         assert process.stdin
         assert process.stdout
@@ -56,7 +57,7 @@ class _Worker:
             return pickle.load(process.stdout)
         except (EOFError, OSError, pickle.UnpicklingError):
             self.stop()
-            return WorkerDied(f"its worker process ended with status {process.returncode}")
+            raise WorkerDied(f"its worker process ended with status {process.returncode}") from None
 
 
 class WorkerPool(contextlib.AbstractContextManager["WorkerPool"]):
@@ -79,7 +80,7 @@ class WorkerPool(contextlib.AbstractContextManager["WorkerPool"]):
         runs = [
             collections.deque(run.tolist()) for run in np.array_split(range(len(tasks)), len(self._workers))
         ]
-        finished, lock = queue.SimpleQueue[tuple[int, Any]](), threading.Lock()
+        finished, lock = queue.SimpleQueue[tuple[int, bytes | Exception]](), threading.Lock()
 
         def take(own: collections.deque[int]) -> int | None:
             with lock:
@@ -95,7 +96,9 @@ class WorkerPool(contextlib.AbstractContextManager["WorkerPool"]):
         for worker, own in zip(self._workers[: len(tasks)], runs, strict=False):
             threading.Thread(target=feed, args=(worker, own), daemon=True).start()
         try:
-            yield from (finished.get() for _ in tasks)
+            # Unpickling may import modules, which is not safe in several threads at once.
+            for index, result in (finished.get() for _ in tasks):
+                yield index, pickle.loads(result) if isinstance(result, bytes) else result
         finally:
             with lock:
                 for run in runs:
@@ -125,7 +128,7 @@ def serve() -> NoReturn:
         except Exception as error:
             result = error
         sys.stdout.flush()
-        results.write(_pickled(result))
+        pickle.dump(_pickled(result), results)
         results.flush()
 
 
