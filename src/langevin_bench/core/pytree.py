@@ -23,17 +23,17 @@ class Pytree:
 
 
 @functools.cache
-def _fields(cls: type) -> dict[str, bool]:
-    """Whether each field is static."""
+def _names(cls: type, attributes: tuple[str, ...]) -> tuple[tuple[str, ...], list[str]]:
+    """Those that are traced, and those that are static."""
     fields = dataclasses.fields(cls) if dataclasses.is_dataclass(cls) else ()
-    return {field.name: bool(field.metadata.get("static")) for field in fields}
+    static = [field.name for field in fields if field.metadata.get("static")]
+    return tuple(sorted({*attributes, *(field.name for field in fields)}.difference(static))), static
 
 
 def _flatten(node: Pytree) -> tuple[list[Any], _Layout]:
     cls: type = type(node)
-    is_static = dict.fromkeys(vars(node), False) | _fields(cls)
-    traced = tuple(sorted(name for name, static in is_static.items() if not static))
-    fixed = tuple((name, getattr(node, name)) for name, static in _fields(cls).items() if static)
+    traced, static = _names(cls, tuple(vars(node)))
+    fixed = tuple([(name, getattr(node, name)) for name in static])
     return [_unshared(getattr(node, name)) for name in traced], (cls, traced, fixed)
 
 

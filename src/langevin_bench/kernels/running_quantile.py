@@ -43,7 +43,9 @@ class RunningQuantile:
             jnp.where(ordered < oldest, ordered, above),
             jnp.where(below < oldest, below, ordered),
         )
-        ordered = jnp.minimum(kept, jnp.maximum(kept_below, value))
+        # `minimum` and `maximum` would spend a third of the step on passing NaN along.
+        inserted = jnp.where(kept_below > value, kept_below, value)
+        ordered = jnp.where(kept < inserted, kept, inserted)
 
         rank = self.level * jnp.minimum(k, self.window - 1).astype(value.dtype)
         low, high = ordered[jnp.floor(rank).astype(int)], ordered[jnp.ceil(rank).astype(int)]

@@ -30,7 +30,8 @@ def render(draw: Draw, tables: Tables) -> Iterator[tuple[str, str, bytes]]:
     for name, figure in drawn(draw, tables):
         for ending, metadata in _METADATA.items():
             figure.savefig(content := io.BytesIO(), format=ending, metadata=metadata)
-            figure.set_layout_engine("none")  # The second format reuses the layout of the first.
+            # The second format reuses the layout of the first. With "none" it would still be drawn twice.
+            figure.set_layout_engine(None)
             yield name, ending, content.getvalue()
 
 

@@ -23,6 +23,7 @@ as in `algorithm.friction: [2 * sqrt(m)]`.
 """
 
 import ast
+import functools
 import itertools
 import math
 from collections.abc import Mapping, Sequence
@@ -281,6 +282,10 @@ class Space:
             return self.family
         return Member(self.family, {name: values[name] for name in self.family.shape}, int(values["dim"]))
 
+    @functools.cached_property
+    def _measured(self) -> set[str]:
+        return {*self._quantity.variables, self._quantity.name, *companions(self._quantity, self._axes)}
+
     def trial(self, values: Values, only: Regime | None = None) -> Trial | str:
         """The trial at these values of the coordinates, or why the claim says nothing there."""
         member, algorithm = self.member(values), self._request.get("algorithm")
@@ -288,9 +293,8 @@ class Space:
             return f"no member has dim = {member.dim}"
         names = {**(algorithm.params if algorithm else {}), **member.constants, **self._request["fixed"]}
         names |= {"d": member.dim, "dim": member.dim}
-        measured = {*self._quantity.variables, self._quantity.name, *companions(self._quantity, self._axes)}
         reads = set(self._request["reads"]).union(*map(self._reads, self._following))
-        if missing := sorted(reads - {*names, *self._axes, *measured, "smoothing"}):
+        if missing := sorted(reads - {*names, *self._axes, *self._measured, "smoothing"}):
             return f"{NO_CONSTANT} {', '.join(missing)}"
         params = {axis: self._listed(axis, values[axis], names) for axis in self._following}
         names |= {last_name(axis): value for axis, value in params.items()}
