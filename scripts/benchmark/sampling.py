@@ -158,13 +158,13 @@ def measure(row: Row) -> list[str]:
                 lb.sample(target, algorithm, progress=False, noise="float64", **settings).final
             ),
             "fixed": lambda: lb.sample(target, algorithm, progress=False, **settings | {"steps": 2}).final,
-            "best": calls["best"],
+            **calls,
             **({"product": product} if row.target == LASSO else {}),
         },
-        repeats=5 if row.target == LASSO else 3,
+        repeats=9 if row.target == LASSO else 5,
     )
-    times |= compare({"documented": calls["documented"]}, repeats=1)  # It is slow, and no summary reads it.
     require_same_law([times[name].result for name in ("ours", "float64", *peers)])
+    times["best"] = min((times[name] for name in peers), key=lambda timing: timing.warm)
     work, ours = row.step_sizes * row.chains * row.dim * row.steps, times["ours"].warm
     share = ""
     if "product" in times:
