@@ -79,6 +79,7 @@ def _watch(
 
 def _step(program: Program, kernel: Kernel, chain: Chain, noise: Noise, limit: Array, k: Array) -> Chain:
     state, info = kernel.step(chain.state, noise, k)
+    chain = _count_support(kernel, chain, k)
     if program.period is not None:
         state = state._replace(position=wrap(state.position, program.period))
     # Judging the position that a step starts from shares the work of its gradient.
@@ -99,9 +100,13 @@ def _step(program: Program, kernel: Kernel, chain: Chain, noise: Noise, limit: A
                 sums.second + weight * offset**2,
             )
         )
-    if chain.support is not None:
-        chain = chain._replace(support=chain.support + kernel.at(k + 1).support_size(state.position))
     return chain
+
+
+def _count_support(kernel: Kernel, chain: Chain, k: Array, sign: int = 1) -> Chain:
+    if chain.support is None:
+        return chain
+    return chain._replace(support=chain.support + sign * kernel.at(k).support_size(chain.state.position))
 
 
 @jax.jit
@@ -165,7 +170,9 @@ def advance(
             draws = lax.dynamic_update_index_in_dim(draws, chains.state.position, slot, 0)
         return chains, draws
 
-    position = chains.state.position
+    # A step counts the support of the position that it starts from, which shares its gradient and its prox.
+    count_support = _over_tile(_count_support, kernels, None, None)
+    chains, position = count_support(kernels, chains, first, -1), chains.state.position
     draws = jnp.zeros((program.draws_per_call, *position.shape), position.dtype)
     loop = body, (chains, draws), lanes, Stream.STEPS, first, stop
     chains, draws = (
@@ -174,4 +181,4 @@ def advance(
         else program.noise.unrolled_loop(*loop, program.unroll)
     )
     watch = _over_tile(functools.partial(_watch, program), kernels, 0, None)(kernels, chains, limits, stop)
-    return chains._replace(watch=watch), draws
+    return count_support(kernels, chains._replace(watch=watch), stop, 1), draws
