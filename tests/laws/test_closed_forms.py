@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
-from scipy import integrate, linalg, stats
+from scipy import integrate, linalg, special, stats
 
 import langevin_bench as lb
 from langevin_bench.core import numerics
@@ -231,3 +231,10 @@ def test_kl_does_not_depend_on_where_the_target_stands(centre, sd):
 def test_the_error_of_a_moment_has_its_units(p):
     unit, wide = (target_law(lb.Target(1, lambda x, sd=sd: x @ x / (2 * sd**2))) for sd in (1.0, 1e3))
     np.testing.assert_allclose(wide.moment_error(p), 1e3**p * unit.moment_error(p), rtol=1e-6)
+
+
+@pytest.mark.parametrize("order", [0, 0.5, 4, 24, 25, 100])
+def test_the_bessel_function_on_both_sides_of_its_expansion(order):
+    z = np.geomspace(0.5, 1e7, 400)
+    expected = np.log(special.ive(order, z)) - order * np.log(z)
+    assert spheres.log_bessel(order, z) == pytest.approx(expected, rel=1e-14, abs=2e-13)

@@ -1,12 +1,16 @@
 """The radius and the direction of a Gaussian draw in R^dim, in units of its standard deviation."""
 
+import functools
+
 import numpy as np
 from numpy.polynomial import Polynomial
+from numpy.polynomial.polynomial import polyval
 from scipy.special import gammaln, hyp0f1, ive, xlogy
 
 from langevin_bench.laws.marginal import gauss_rule
 
-_DEBYE_FROM = 25
+_DEBYE_ORDER, _DEBYE_ARGUMENT = 25, 40
+"""From either of these on, the expansion has 13 digits."""
 _CHUNK = 4096
 
 
@@ -21,18 +25,25 @@ def _debye_polynomials(count: int) -> list[Polynomial]:
 _DEBYE = _debye_polynomials(8)
 
 
+@functools.cache
+def _debye_series(order: float) -> np.ndarray:
+    """The sum of the terms, as a polynomial in 1 / hypot(order, z). In this form it also holds at order 0."""
+    series = np.zeros(len(_DEBYE[-1]))
+    for n, term in enumerate(_DEBYE):
+        series[n : len(term)] += term.coef[n:] * float(order) ** np.arange(len(term) - n)
+    return series
+
+
 def log_bessel(order: float, z: np.ndarray) -> np.ndarray:
     """log(I_order(z) exp(-z) / z^order), for z >= 0, without the underflow of the textbook form."""
-    if order >= _DEBYE_FROM:
-        root = np.hypot(order, z)
-        series = sum(term / order**n for n, term in enumerate(_DEBYE))(order / root)  # type: ignore[operator]
-        return (
-            order**2 / (root + z) - order * np.log(order + root) + np.log(series / np.sqrt(2 * np.pi * root))
-        )
-    result, small = np.empty_like(z), z < 1
-    near, far = z[small], z[~small]
+    result, large = np.empty_like(z), (z >= _DEBYE_ARGUMENT) | (order >= _DEBYE_ORDER)
+    root = np.hypot(order, z[large])
+    series = polyval(1 / root, _debye_series(order)) / np.sqrt(2 * np.pi * root)
+    result[large] = order**2 / (root + z[large]) - order * np.log(order + root) + np.log(series)
+    small, middling = ~large & (z < 1), ~large & ~(z < 1)
+    near, far = z[small], z[middling]
     result[small] = np.log(hyp0f1(order + 1, near**2 / 4)) - near - order * np.log(2) - gammaln(order + 1)
-    result[~small] = np.log(ive(order, far)) - order * np.log(far)
+    result[middling] = np.log(ive(order, far)) - order * np.log(far)
     return result
 
 
