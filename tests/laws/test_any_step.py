@@ -13,6 +13,7 @@ from scipy import signal, special, stats
 
 import langevin_bench as lb
 from langevin_bench.core.allowance import Allowance, limited_to
+from langevin_bench.kernels import Noise
 from langevin_bench.laws import NoExactLaw, target_law
 from langevin_bench.laws.acceptance import acceptance_rates
 from langevin_bench.laws.any_step import by_quadrature, solver_of
@@ -177,6 +178,42 @@ def test_detail_finer_than_the_mesh_shows_in_the_error(target, algorithm):
     (early, late), truths = general(*setting), lb.exact_laws(*setting)
     assert_holds(early, truths[0], ["w2", "tv", "kl"], 1)
     assert_holds(late, truths[1], ["w2", "tv", "kl"], -2)
+
+
+def one_step(target, algorithm, h, start, normals):
+    kernel, noise = algorithm.kernel(target, h), Noise(normals[:, None, None], np.zeros((len(normals), 0)))
+    with jax.enable_x64():
+        return np.ravel(jax.vmap(lambda z: kernel.transition(jnp.array([start]), None, z).position)(noise))
+
+
+def pushed_forward(target, algorithm, h, start):
+    """The masses of narrow bins after one step from a point, and those of the target, by a fine grid."""
+    normals = np.linspace(-6.5, 6.5, 400_001)
+    masses, edges = np.histogram(
+        one_step(target, algorithm, h, start, normals), 4000, weights=stats.norm.pdf(normals)
+    )
+    middles = (edges[1:] + edges[:-1]) / 2
+    return masses / masses.sum(), np.diff(edges) * target_law(target).density(middles)
+
+
+@pytest.mark.parametrize(("h", "start"), [(0.05, 0.3), (0.005, 0.1), (2.0, 0.3)])
+def test_the_jumps_that_skrock_leaves_on_a_kink_show_in_the_error(target, algorithm, h, start):
+    setting = target("gaussian_l1"), algorithm("skrock"), h
+    masses, other = pushed_forward(*setting, start)
+    law = lb.exact_law(*setting, 1, start)
+    truths = {"tv": np.maximum(masses - other, 0).sum(), "kl": special.rel_entr(masses, other).sum()}
+    for name, truth in truths.items():
+        low, high = law.interval(name)
+        assert truth / 4 < low <= truth <= high < 2 * truth, name
+
+
+def test_skrock_bounds_no_chi_squared_where_it_folds_its_noise(target, algorithm):
+    """The density at a fold is like 1 / sqrt(distance), whose square has no integral."""
+    skrock, smooth = algorithm("skrock"), target("log_cosh")
+    assert lb.exact_law(smooth, skrock, 0.2, 1, 0.3).is_exact("chi_squared")
+    steep = lb.Target(1, lambda x: jnp.sum(x**2 / 2 + jnp.logaddexp(12 * x, -12 * x) / 2))
+    assert (np.diff(one_step(steep, skrock, 0.4, 0.3, np.linspace(-2, 2, 99))) < 0).any()
+    assert lb.exact_law(steep, skrock, 0.4, 1, 0.3).interval("chi_squared")[1] == math.inf
 
 
 @pytest.mark.parametrize(("h", "start"), [(0.2, 0.0), (0.05, 0.5), (0.5, 2.0)])

@@ -16,8 +16,8 @@ if TYPE_CHECKING:
 
 Form = Literal["gaussian", "gaussian_then_prox", "averaged_noise", "one_draw", "random_time", "hamiltonian"]
 """In turn: x' = mean(x) + sqrt(2h) xi; the prox of that, at scale h; Leimkuhler and Matthews's step; a
-function of x and one normal vector that rises with it; a step that is smooth in one uniform time, and linear
-on a Gaussian; and a trajectory with a fresh momentum, which makes sense only under Metropolis.
+function of x and one normal vector; a step that is smooth in one uniform time, and linear on a Gaussian;
+and a trajectory with a fresh momentum, which makes sense only under Metropolis.
 """
 
 

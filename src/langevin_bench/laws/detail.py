@@ -1,7 +1,8 @@
 """What a density may hide between the nodes of every mesh, and how that enters the errors of distances.
 
 A law from a mesh is smoothed, and all meshes smooth it alike, so the change between them does not show what
-was erased. TV and the divergences are therefore also taken before the smoothing.
+was erased. TV and the divergences are therefore also taken before the smoothing. A law on panels is not
+smoothed, and is compared with its polynomials of lower degree.
 """
 
 import math

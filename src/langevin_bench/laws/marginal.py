@@ -71,10 +71,10 @@ class Regularity(enum.IntEnum):
 
 
 class Detail(NamedTuple):
-    """A law's `masses` before they were smoothed. Some of their detail is numerical.
+    """A law's `masses` with more detail, or with less. Some of the difference is numerical.
 
-    Unless the law is smooth, its true detail may be finer than any mesh, and these show only how much mass is
-    in it.
+    Unless the law is smooth, its true detail may be finer than any mesh, and the difference shows only how
+    much mass is in it.
     """
 
     masses: np.ndarray

@@ -43,6 +43,11 @@ class NoiseMove:
         """The sd of a step from each x, where the step is nearly linear in its noise."""
         return np.asarray(np.abs(self.step(x, np.ones(1)) - self.mean(x)))
 
+    def folds(self, sources: np.ndarray, reach: float) -> bool:
+        """Whether from some source x' stalls or turns back as the draw rises, which leaves a spike."""
+        rises = np.diff(self._finite_step(sources[:, None], np.linspace(-reach, reach, 257)))
+        return not (rises * np.sign(rises[:, :1]) > 0).all()
+
     def rows(self, sources: np.ndarray, grid: Grid, reach: float) -> Rows:
         """Each node's Lagrange polynomial, averaged over xi in pieces that end where x' crosses an edge."""
         normals, order = np.linspace(-reach, reach, 65), grid.order

@@ -5,8 +5,9 @@ jumps of the step are found by repeated splitting, and become panel edges. The g
 of the mass leaves it in a unit of time.
 
 The error is twice the largest change between the grids, plus a floor for rounding. It is near 1e-7 of the
-value for Gaussian steps, and larger under Metropolis. SK-ROCK on a kink is the weakest case: on
-`gaussian_l1`, W2 has three digits, TV about one, and KL may have none.
+value for Gaussian steps, and larger under Metropolis. SK-ROCK on a kink is the weakest case, as its density
+jumps inside the panels: W2 has three digits, and TV and KL have errors of 0.01, or 0.1 or more just after a
+point start. Where it folds its noise, chi-squared has no upper bound.
 """
 
 import contextlib
@@ -23,7 +24,7 @@ from langevin_bench.laws import markov
 from langevin_bench.laws.chain import LineChain
 from langevin_bench.laws.chain_tails import ChainTails
 from langevin_bench.laws.law import NoExactLaw, UnstableStep
-from langevin_bench.laws.marginal import Grid, Marginal, subdivide
+from langevin_bench.laws.marginal import Detail, Grid, Marginal, Regularity, subdivide, to_legendre
 from langevin_bench.laws.panels import MOST_PANELS
 from langevin_bench.laws.starts import LineStart
 from langevin_bench.laws.tails import RADII
@@ -92,6 +93,21 @@ class Operator:
         """The mass that leaves by each end in a step, in the long run."""
         return self._long_run[0] @ self.rows.lost
 
+    @functools.cached_property
+    def _regularity(self) -> Regularity:
+        move = self.chain.first_move
+        if isinstance(move, GaussianMove):
+            return Regularity.SMOOTH
+        if move.folds(self.grid.nodes, self.reach):
+            return Regularity.SPIKES
+        return Regularity.SMOOTH if self.smooth else Regularity.JUMPS
+
+    def position_law(self, chain: LineChain, masses: np.ndarray, atoms: dict[float, float]) -> Marginal:
+        law = chain.position_law(self.grid, masses, atoms)
+        if self._regularity > Regularity.SMOOTH:
+            law.find_detail = functools.partial(_detail, law.grid, law.masses, self._regularity)
+        return law
+
     def contraction_rate(self) -> float:
         first, second = markov.leading_moduli(self.matrix, self.long_run)
         move = self.chain.move(self.chain)
@@ -140,7 +156,7 @@ class Operator:
 
         def snapshot(now: LineChain, masses: np.ndarray, log_kept: float) -> Snapshot:
             atoms = {point[0]: max(masses[-1], 1e-300)} if sticks else {}
-            return Snapshot(now.position_law(grid, masses[:-1], atoms), float(log_survival + log_kept))
+            return Snapshot(self.position_law(now, masses[:-1], atoms), float(log_survival + log_kept))
 
         if schedule is None:
             inside = np.append((core[0] < grid.nodes) & (grid.nodes < core[1]), True)
@@ -160,6 +176,15 @@ class Operator:
             if k in steps:
                 found.append(snapshot(chain, state, log_kept))
         return found
+
+
+def _detail(grid: Grid, masses: np.ndarray, regularity: Regularity) -> Detail:
+    """What no polynomial follows is taken to be of the size of what the upper half of the degrees adds."""
+    basis = to_legendre(grid.order)
+    lower = np.linalg.solve(basis, basis * (np.arange(grid.order) < grid.order / 2)[:, None])
+    return Detail(
+        ((masses / grid.weights).reshape(-1, grid.order) @ lower.T).ravel() * grid.weights, regularity
+    )
 
 
 class Transfer:
@@ -188,7 +213,7 @@ class Transfer:
             laws = (
                 [chain.target] * 2
                 if chain.metropolis
-                else [chain.position_law(each.grid, each.long_run, {}) for each in self.settled]
+                else [each.position_law(chain, each.long_run, {}) for each in self.settled]
             )
             self.snapshots[math.inf] = [Snapshot(law, -math.inf) for law in laws]
         for k, snapshots in () if chain.period else self.snapshots.items():
