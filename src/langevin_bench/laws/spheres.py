@@ -30,7 +30,7 @@ def _debye_series(order: float) -> np.ndarray:
     """The sum of the terms, as a polynomial in 1 / hypot(order, z). In this form it also holds at order 0."""
     series = np.zeros(len(_DEBYE[-1]))
     for n, term in enumerate(_DEBYE):
-        series[n : len(term)] += term.coef[n:] * float(order) ** np.arange(len(term) - n)
+        series[n : len(term)] += term.coef[n:].astype(float) * float(order) ** np.arange(len(term) - n)
     return series
 
 
