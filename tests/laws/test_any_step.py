@@ -207,6 +207,43 @@ def test_the_jumps_that_skrock_leaves_on_a_kink_show_in_the_error(target, algori
         assert truth / 4 < low <= truth <= high < 2 * truth, name
 
 
+@pytest.mark.parametrize(("h", "start"), [(0.1, 0.3), (0.3, -1.0), (0.8, 0.0)])
+def test_a_step_that_bends_its_noise_matches_the_change_of_variables(target, algorithm, h, start):
+    smooth, skrock = target("log_cosh", dim=1), algorithm("skrock")
+    normals, width = np.linspace(-8, 8, 1601, retstep=True)
+    below, x, above = (one_step(smooth, skrock, h, start, normals + shift) for shift in (-1e-5, 0, 1e-5))
+    density = stats.norm.pdf(normals) * 2e-5 / (above - below)
+    kl = width * stats.norm.pdf(normals) @ np.log(density / target_law(smooth).density(x))
+    law = lb.exact_law(smooth, skrock, h, 1, start)
+    assert abs(law.kl() - kl) <= law.error("kl") < 1e-6 * kl
+    assert law.density(x) == pytest.approx(density, abs=1e-6)
+
+
+@pytest.mark.parametrize(("h", "start"), [(0.08, 0.3), (0.11, -0.6), (0.02, 0.1)])
+def test_leimkuhler_matthews_finds_the_jump_of_its_drift(target, algorithm, h, start):
+    """On x^2 / 2 + |x|, x1 = m + e with var e = h, and x2 = (1 - h) x1 - h sign(x1) + e / 2 + a normal of
+    variance 3 h / 4."""
+    first = stats.norm((1 - h) * start - h * np.sign(start), math.sqrt(h))
+
+    def square(x):
+        return ((1 - h) * x - h * np.sign(x) + (x - first.mean()) / 2) ** 2 + 0.75 * h
+
+    truth = first.expect(square, lb=-9, ub=0, epsabs=1e-13) + first.expect(square, lb=0, ub=9, epsabs=1e-13)
+    law = lb.exact_law(target("gaussian_l1"), algorithm("leimkuhler_matthews"), h, 2, start)
+    assert abs(law.value("second_moment") - truth) <= law.error("second_moment") < 1e-7
+
+
+def test_skrock_on_a_kink_at_stationarity(target, algorithm):
+    """A plain chain on 3,000, 6,000 and 12,000 bins gives a W2 of 0.0016865, 0.0016938 and 0.0016956, which
+    tend to 0.0016962. Its KL is about 1e-5. Here the grids agree by chance on a W2 of 0.001699."""
+    law = lb.exact_law(target("gaussian_l1"), algorithm("skrock"), 0.05)
+    low, high = law.interval("w2")
+    assert 0.00168 < low < 0.0016962 < high < 0.00171
+    with pytest.raises(NoExactLaw, match="lies between 0 and "):
+        law.kl()
+    assert set(lb.measure("kl", ["gaussian_l1"], ["skrock"], {"h": [0.05]}).kind) == {"bracket"}
+
+
 def test_skrock_bounds_no_chi_squared_where_it_folds_its_noise(target, algorithm):
     """The density at a fold is like 1 / sqrt(distance), whose square has no integral."""
     skrock, smooth = algorithm("skrock"), target("log_cosh")

@@ -2,7 +2,8 @@
 
 A law from a mesh is smoothed, and all meshes smooth it alike, so the change between them does not show what
 was erased. TV and the divergences are therefore also taken before the smoothing. A law on panels is not
-smoothed, and is compared with its polynomials of lower degree.
+smoothed, and is compared with its polynomials of lower degree. Where such detail could change a distance by
+half, only bounds on it are given.
 """
 
 import math
@@ -26,6 +27,7 @@ class Tabulated(NamedTuple):
 
 
 _HIDDEN = {
+    Regularity.ALIASED: "the grid does not resolve the step's noise",
     Regularity.JUMPS: "the density may jump between the nodes of a grid",
     Regularity.SPIKES: "the step folds or clips its noise, so the density may be unbounded",
     Regularity.SINGULAR: "the step flattens its noise, so some mass may lie on points or curves",
@@ -46,7 +48,19 @@ def with_detail(
         gap += _at_stake(table, name, order, found.low)
     if _may_be_infinite(name, order, regularity):
         found = found._replace(high=math.inf, inexact=_HIDDEN[regularity])
+    elif regularity > Regularity.SMOOTH and SAFETY * gap > found.low / 2:
+        found = found._replace(inexact=found.inexact or _HIDDEN[regularity])
     return found._replace(rounding=found.rounding + SAFETY * gap)
+
+
+def with_ripples(found: Bounds, ripples: float) -> Bounds:
+    """A Wasserstein distance, widened for detail that moves the law by `ripples` in that distance.
+
+    Meshes can agree by chance on how much that adds. It is of second order, as the moves go both ways.
+    """
+    if not 0 < ripples < math.inf:
+        return found
+    return found._replace(rounding=found.rounding + SAFETY * ripples**2 / math.hypot(found.low, ripples))
 
 
 def _may_be_infinite(name: str, order: float, regularity: Regularity) -> bool:

@@ -210,13 +210,14 @@ class Law:
 
     def value(self, quantity: str, order: float | None = None) -> float:
         """The value of the quantity. Where only bounds are known, NoExactLaw says why."""
-        low, high, _, inexact = self._bounds(quantity, order)
-        if inexact:
+        found = self._bounds(quantity, order)
+        if found.inexact:
+            low, high = self.interval(quantity, order)
             raise NoExactLaw(
-                f"{quantity} has no exact value: {inexact}. It lies between {low:.4g} and {high:.4g}; "
+                f"{quantity} has no exact value: {found.inexact}. It lies between {low:.4g} and {high:.4g}; "
                 f"use law.interval('{quantity}')."
             )
-        return low
+        return found.low
 
     def error(self, quantity: str, order: float | None = None) -> float:
         """The numerical error of the quantity, or of its bounds, from refining and widening the grid."""

@@ -10,17 +10,38 @@ from langevin_bench.laws.law import NoExactLaw
 from langevin_bench.laws.marginal import Grid, gauss_rule, to_legendre
 from langevin_bench.laws.transitions import MOST_ENTRIES, Rows, gather, ranges, surrounded
 
+_SECANT_STEPS = 5
+
+
+def _crossings(miss: Callable[[np.ndarray], np.ndarray], ends: np.ndarray, misses: np.ndarray) -> np.ndarray:
+    """The roots of `miss` between `ends`, (2, n), by the Illinois method. `misses` are its values there."""
+    (far, near), (at_far, at_near) = ends, misses
+    for _ in range(_SECANT_STEPS):
+        root = near - (near - far) * at_near / np.where(at_near == at_far, np.inf, at_near - at_far)
+        at_root = miss(root)
+        passed = np.sign(at_root) != np.sign(at_near)
+        far, at_far = np.where(passed, near, far), np.where(passed, at_near, at_far / 2)
+        near, at_near = root, at_root
+    return near
+
 
 def _pieces(
-    table: np.ndarray, normals: np.ndarray, edges: np.ndarray
+    land: Callable[[np.ndarray, np.ndarray], np.ndarray],
+    table: np.ndarray,
+    normals: np.ndarray,
+    edges: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Cut `normals` where each row of x' crosses an edge: the row, start and width of every piece."""
+    """Cut `normals` where each row of x' crosses an edge: the row, start and width of every piece.
+
+    `land` gives x' from a row and a draw. A piece that overshot its edge would leave ripples in the density.
+    """
     before, after = table[:, :-1].ravel(), table[:, 1:].ravel()
     segment, edge = ranges(*np.searchsorted(edges, [np.minimum(before, after), np.maximum(before, after)]))
     row, column = np.divmod(segment, len(normals) - 1)
-    share = (edges[edge] - before[segment]) / (after - before)[segment]
+    ends, misses = normals[[column, column + 1]], np.array([before[segment], after[segment]]) - edges[edge]
+    crossings = _crossings(lambda xi: land(row, xi) - edges[edge], ends, misses)
     regular = normals[::16]
-    cuts = np.append(normals[column] + share * (normals[1] - normals[0]), np.tile(regular, len(table)))
+    cuts = np.append(crossings, np.tile(regular, len(table)))
     row = np.append(row, np.repeat(np.arange(len(table)), len(regular)))
     order = np.lexsort((cuts, row))
     row, cuts = row[order], cuts[order]
@@ -54,7 +75,9 @@ class NoiseMove:
         table = self._finite_step(sources[:, None], normals)
         margin = min(np.abs(table).max(), 50 * self.period) if self.period else self.sd
         outer, offset = surrounded(grid, margin, self.sd, self.period, -np.inf)
-        row, left, width = _pieces(table, normals, outer.edges)
+        row, left, width = _pieces(
+            lambda row, xi: self._finite_step(sources[row], xi), table, normals, outer.edges
+        )
         if len(row) * order**2 > 4 * MOST_ENTRIES:
             raise NoExactLaw("The grid that this integrator needs is too large.")
         row, chance, landed = self._integrate(sources, row, left, width, order + 4)
@@ -76,12 +99,18 @@ class NoiseMove:
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """A rule over pieces of xi, which are split where the step has a kink: source, chance and x'."""
         (nodes, weights), done = gauss_rule(order), []
-        for rounds_left in reversed(range(4)):
+        to_ends = legendre.legvander(np.array([-1, 1]), order - 1) @ to_legendre(order)
+        most_splits = 16 * len(row)  # Past this the step is rough all over, and not at a few kinks.
+        for rounds_left in reversed(range(16)):
             xi = left[:, None] + width[:, None] * nodes
             chance = width[:, None] * weights * np.exp(-(xi**2) / 2)
-            landed = self._finite_step(sources[row, None], xi)
-            roughness = np.abs(landed @ to_legendre(order)[-2:].T).sum(axis=1) * chance.sum(axis=1)
-            split = (roughness > 1e-7 * self.sd) & (np.ptp(landed, axis=1) < 20 * self.sd) & (rounds_left > 0)
+            ends = np.column_stack([left, left + width])
+            landed, at_ends = np.hsplit(self._finite_step(sources[row, None], np.hstack([xi, ends])), [order])
+            # The ends show any kink, even one that lies outside all the nodes.
+            gaps = np.abs(landed @ to_ends.T - at_ends) - 1e-13 * np.abs(at_ends)
+            roughness = gaps.sum(axis=1) * chance.sum(axis=1)
+            split = (roughness > 1e-10 * self.sd) & (np.ptp(landed, axis=1) < 20 * self.sd)
+            split &= rounds_left > 0 and split.sum() <= most_splits
             done.append((row[~split], chance[~split], landed[~split]))
             if not split.any():
                 break

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from langevin_bench.laws import divergences
-from langevin_bench.laws.detail import Tabulated, with_detail
+from langevin_bench.laws.detail import Tabulated, with_detail, with_ripples
 from langevin_bench.laws.distances import distance
 from langevin_bench.laws.integrals import Density
 from langevin_bench.laws.law import Bounds, NoExactLaw, Solution, tv_of_parts, w1_of_parts
@@ -29,12 +29,14 @@ class MarginalPair(NamedTuple):
         if self.law is self.other:
             return Bounds.exactly(0.0)
         found = self._distance(name, order)
-        if not (self.fine and name[0] != "w" and math.isfinite(found.low)):
+        if not (self.fine and math.isfinite(found.low)):
             return found
         if (detail := self.law.find_detail()) is None:
             return found
         rough = Marginal(self.law.grid, detail.masses, self.law.atoms, self.law.find_tails)
         rough.deepest = self.law.deepest
+        if name[0] == "w":
+            return with_ripples(found, distance(name, self.law, rough, self.period, fine=False))
         grid, unsmoothed = self.law.grid, self._replace(law=rough)._distance(name, order).low
         log_other = self.other.log_pdf(grid.nodes)
         table = Tabulated(self.law.masses, rough.masses, grid.weights, log_other, rough.deepest)

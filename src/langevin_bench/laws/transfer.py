@@ -6,8 +6,8 @@ of the mass leaves it in a unit of time.
 
 The error is twice the largest change between the grids, plus a floor for rounding. It is near 1e-7 of the
 value for Gaussian steps, and larger under Metropolis. SK-ROCK on a kink is the weakest case, as its density
-jumps inside the panels: W2 has three digits, and TV and KL have errors of 0.01, or 0.1 or more just after a
-point start. Where it folds its noise, chi-squared has no upper bound.
+jumps inside the panels: W2 has two or three digits, and TV and KL have errors of 0.01, or 0.1 or more just
+after a point start. Where it folds its noise, chi-squared has no upper bound.
 """
 
 import contextlib
