@@ -31,6 +31,15 @@ def test_a_task_that_fails_or_kills_its_worker_stops_no_other():
     assert powers == [1, 2, 4, 8, 16, 32]
 
 
+def test_a_result_that_only_its_worker_can_read_stops_no_other(tmp_path):
+    (tmp_path / "unseen.py").write_text("class Result: pass")
+    hidden = f"__import__('sys').path.append({str(tmp_path)!r}) or __import__('unseen').Result()"
+    with WorkerPool(1) as pool:
+        found = dict(pool.results([partial(eval, hidden), partial(pow, 2, 3)]))
+    assert isinstance(found[0], ModuleNotFoundError)
+    assert found[1] == 8
+
+
 @pytest.mark.parametrize(("size", "threads"), [(2, "8"), (5, "4"), (32, "1")])
 def test_the_workers_share_out_every_core(monkeypatch, size, threads):
     """XLA runs no more tiles at once than it has threads."""

@@ -238,3 +238,11 @@ def test_a_run_that_is_compiled_briefly_has_the_same_chains(name, monkeypatch):
     monkeypatch.setattr(tiles, "compiled_for_tiles", tiles.compiled_for_tiles.__wrapped__)
     batch = prepare(WELL, lb.load_algorithm(name), step_sizes=[0.02], chains=8, steps=150)
     assert batch.run(once=True).final == pytest.approx(batch.run().final, rel=1e-11)
+
+
+@pytest.mark.parametrize("share", ["1", "0", "many"])
+def test_a_workers_share_of_the_cores_changes_no_tile(monkeypatch, share):
+    """The size of a tile can change the last digits of a matrix product."""
+    monkeypatch.setattr(tiles, "usable_cores", lambda: 2)
+    monkeypatch.setenv("PJRT_NPROC", share)
+    assert tiles.best_size(lb.load_target("diabetes_lasso"), 1001, 1) == 501

@@ -10,9 +10,9 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def own_cores() -> int:
-    """Those that no other process of ours keeps busy."""
-    return int(os.environ.get(_SHARE) or usable_cores())
+def has_one_core() -> bool:
+    """Leaving out those that other processes of ours keep busy."""
+    return usable_cores() == 1 or os.environ.get(_SHARE) == "1"
 
 
 def shared_by(processes: int) -> dict[str, str]:

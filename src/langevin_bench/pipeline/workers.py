@@ -98,7 +98,7 @@ class WorkerPool(contextlib.AbstractContextManager["WorkerPool"]):
         try:
             # Unpickling may import modules, which is not safe in several threads at once.
             for index, result in (finished.get() for _ in tasks):
-                yield index, pickle.loads(result) if isinstance(result, bytes) else result
+                yield index, _unpickled(result) if isinstance(result, bytes) else result
         finally:
             with lock:
                 for run in runs:
@@ -130,6 +130,14 @@ def serve() -> NoReturn:
         sys.stdout.flush()
         pickle.dump(_pickled(result), results)
         results.flush()
+
+
+def _unpickled(content: bytes) -> Any:
+    """A class that only the worker can import fails its own task, and no other."""
+    try:
+        return pickle.loads(content)
+    except Exception as error:
+        return error
 
 
 def _pickled(result: Any) -> bytes:

@@ -12,7 +12,7 @@ import jax
 import numpy as np
 
 from langevin_bench.core.compilation import older_code_generator, on_one_core
-from langevin_bench.core.cores import own_cores, usable_cores
+from langevin_bench.core.cores import has_one_core, usable_cores
 from langevin_bench.core.errors import InputError
 from langevin_bench.core.precision import in_float64
 from langevin_bench.kernels import Scheme
@@ -80,7 +80,8 @@ def best_size(target: Target, total: int, rows: int, window: int = 0) -> int:
         fixed = 8 * sum(map(np.size, data))
         require_memory(0, "Use fewer step sizes or less data, or JAX_PLATFORMS=cpu.", fixed + a_chain)
         largest = int(min(largest, (device.free_device_memory() / 2 - fixed) / a_chain))
-    useful = min(workers(), own_cores(), max(total * rows * dim // _SMALLEST_USEFUL_TILE, 1))
+    # A worker with a smaller share of the cores splits alike, as a tile's size can change the last digits.
+    useful = min(workers(), max(total * rows * dim // _SMALLEST_USEFUL_TILE, 1))
     return math.ceil(total / (useful * math.ceil(total / largest / useful)))
 
 
@@ -130,7 +131,7 @@ def compiled_for_tiles(
     if device.is_accelerator():
         return jax.jit(function, static_argnames=static)
     options = (
-        CPU_OPTIONS | (older_code_generator() if brief else {}) | (on_one_core() if own_cores() == 1 else {})
+        CPU_OPTIONS | (older_code_generator() if brief else {}) | (on_one_core() if has_one_core() else {})
     )
     if dim < _SHORTEST_LIBRARY_SUM:
         options["xla_cpu_experimental_ynn_fusion_type"] = ""
