@@ -68,7 +68,18 @@ def test_one_counter_example_outweighs_the_rest_and_is_named():
     decision = decide(statement("at_most", 1, requires=["h < 1"]), [point(q, h) for h, q in found.items()])
     assert decision.verdict == "violated"
     assert "2 of 4 points. Counter-example at t, h = 0.3" in decision.report
-    assert "Left out 1: the assumption h < 1 fails" in decision.report
+    assert "Left out 1: outside the assumption h < 1" in decision.report
+
+
+@pytest.mark.parametrize("kind", ["exact", "upper"])
+def test_a_slack_that_rests_on_a_bound_of_the_quantity_says_so(kind):
+    report = decide(statement("at_most", 2), [point(exact(1, kind=kind))]).report
+    assert ("the true slack may be larger" in report) == (kind == "upper")
+
+
+def test_the_report_tells_the_end_of_an_interval_from_the_bound():
+    report = decide(statement("at_most", 1.6976), [point(exact(1.6988, 0.0007))]).report
+    assert "in [1.6981, 1.6995], where the claim says at most 1.6976" in report
 
 
 def test_a_bound_that_is_not_a_number_at_one_point_stops_holds():

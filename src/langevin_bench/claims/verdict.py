@@ -75,7 +75,8 @@ def _headline(verdict: Verdict, share: str, outcome: Outcome, found: str) -> str
     reason = outcome.reason.rstrip(".")
     match verdict:
         case "holds":
-            return f"Holds at {share}. Tightest at {where}: {found}."
+            loose = " The quantity is only bounded there, so the true slack may be larger."
+            return f"Holds at {share}. Tightest at {where}: {found}.{loose * (outcome.kind != 'exact')}"
         case "violated":
             return f"Fails at {share}. Counter-example at {where}: {found}."
         case "vacuous":

@@ -9,9 +9,12 @@ _ALLOWED = {"at_most": "at most", "at_least": "at least", "equals": "about"}
 
 
 def against_the_bound(outcome: Outcome, name: str, relation: Relation) -> str:
-    """With as many digits as it takes to tell the value from the bound, and only the ends that are known."""
-    apart = (d for d in range(4, 13) if f"{outcome.value:.{d}g}" != f"{outcome.bound:.{d}g}")
-    digits = next(apart, 4)
+    """With enough digits to tell each number from the bound, and only the ends that are known."""
+
+    def telling(number: float) -> int:
+        return next((d for d in range(4, 13) if f"{number:.{d}g}" != f"{outcome.bound:.{d}g}"), 4)
+
+    digits = max(map(telling, (outcome.value, outcome.low, outcome.high)))
     value, low, high, bound = (
         f"{number:.{digits}g}" for number in (outcome.value, outcome.low, outcome.high, outcome.bound)
     )

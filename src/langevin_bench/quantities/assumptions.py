@@ -64,7 +64,7 @@ def unmet(requires: Iterable[Formula], names: Mapping[str, float]) -> str:
     with naming("requires"):
         for formula in requires:
             if formula.variables <= names.keys() and not abs(evaluate(formula, names)) > 0:
-                return f"the assumption {formula.text} fails"
+                return f"outside the assumption {formula.text}"
     return ""
 
 

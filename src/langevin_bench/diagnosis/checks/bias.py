@@ -85,7 +85,7 @@ def _check_exact_bias(target: Target, algorithm: Algorithm, truth: ExpectedMomen
         f"exact W2 / sd is {', '.join(f'{b:.2g}' for b in bias)} at h = {steps[0]:.2g} to {steps[-1]:.2g}"
     )
     if bias[-1] + error[-1] < _NEGLIGIBLE:
-        return CheckResult("bias", "pass", f"none is left: {values}")
+        return CheckResult("bias", "pass", f"it becomes negligible: {values}")
     if np.any(error > 0.05 * bias):
         raise NoExactLaw("The numerical error hides the bias.")
     earlier, order = -np.diff(np.log10(bias))
