@@ -78,8 +78,8 @@ def test_a_kl_bound_from_a_point_is_vacuous():
             "no constant L",
         ),
         ({"targets": ["double_well"]}, "no constant L, m"),
-        ({"grid": {"h": [0.5, 1]}}, "h <= 2 / (m + L) fails"),
-        ({"targets": [UNIT | {"constants": {"m": 0}}]}, "m > 0 fails"),
+        ({"grid": {"h": [0.5, 1]}}, "outside the assumption h <= 2 / (m + L)"),
+        ({"targets": [UNIT | {"constants": {"m": 0}}]}, "outside the assumption m > 0"),
     ],
 )
 def test_a_broken_assumption_is_not_applicable_and_is_named(verify, change, named):

@@ -192,7 +192,7 @@ def test_a_param_follows_the_constants_of_each_target(verify):
 def test_a_class_with_no_member_is_not_applicable(verify):
     result = verify(requires=["m > L"], at_most=1, search=GAUSSIANS)
     assert result.verdict == "not_applicable"
-    assert "m > L fails" in result.report
+    assert "outside the assumption m > L" in result.report
 
 
 def test_the_search_is_seeded(verify, tmp_path):
