@@ -180,6 +180,16 @@ def test_detail_finer_than_the_mesh_shows_in_the_error(target, algorithm):
     assert_holds(late, truths[1], ["w2", "tv", "kl"], -2)
 
 
+def test_detail_from_a_sharp_but_smooth_bend_shows_in_the_error(algorithm):
+    """The truths are from a plain chain on 6,000 bins. Every mesh smooths this law to a KL near 0.003."""
+    sharp = lb.Target(1, lambda x: jnp.sum(x**2 / 2 + 0.1 * jnp.logaddexp(19.389 * x, -19.389 * x)))
+    law = lb.exact_law(sharp, algorithm("heun"), 0.04584)
+    for name, truth in {"w1": 0.005409, "w2": 0.006893, "tv": 0.04066, "kl": 0.01165}.items():
+        low, high = law.interval(name)
+        assert low < truth < high < 0.2, name
+    assert (law.is_exact("w2"), law.is_exact("kl")) == (True, False)
+
+
 def one_step(target, algorithm, h, start, normals):
     kernel, noise = algorithm.kernel(target, h), Noise(normals[:, None, None], np.zeros((len(normals), 0)))
     with jax.enable_x64():

@@ -27,7 +27,7 @@ class Tabulated(NamedTuple):
 
 
 _HIDDEN = {
-    Regularity.ALIASED: "the grid does not resolve the step's noise",
+    Regularity.ALIASED: "the grid does not resolve the density",
     Regularity.JUMPS: "the density may jump between the nodes of a grid",
     Regularity.SPIKES: "the step folds or clips its noise, so the density may be unbounded",
     Regularity.SINGULAR: "the step flattens its noise, so some mass may lie on points or curves",

@@ -64,7 +64,7 @@ class Regularity(enum.IntEnum):
 
     SMOOTH = enum.auto()
     ALIASED = enum.auto()
-    """The law is smooth, but the rule over the noise is too coarse to show that."""
+    """The law is smooth, but the mesh or its rule over the noise is too coarse to show that."""
     JUMPS = enum.auto()
     SPIKES = enum.auto()
     SINGULAR = enum.auto()

@@ -17,10 +17,11 @@ Typical errors of E x^2, and in brackets of W2:
 - replica exchange, and on the plane Metropolis, a prox after the noise or a random time: at least 0.3%.
 
 A density can jump between the nodes of every mesh: after bounded noise, or where a kink bends the noise, as
-in Heun's step. All the mass that smoothing moves is then added to the errors of TV and the divergences, which
-come to between 0.01 and 0.3, and the Fisher information has no upper bound. A step that folds or clips its
-noise may leave an unbounded density, so Renyi divergences above order 1 have no upper bound. From a start at
-a point a clip also leaves atoms, and then neither has KL.
+in Heun's step. The Fisher information then has no upper bound. A sharp but smooth bend can also leave detail
+that the mesh does not resolve. In both cases, all the mass that smoothing moves is added to the errors of TV
+and the divergences, which come to as much as 0.3. A step that folds or clips its noise may leave an unbounded
+density, so Renyi divergences above order 1 have no upper bound. From a start at a point a clip also leaves
+atoms, and then neither has KL.
 
 On the plane, the rule over noise that is not just added is too coarse for a narrow law, so the same mass is
 added to the errors there, and the Fisher information is not computed.

@@ -24,8 +24,12 @@ class Smoothing:
         self._flat_by_noise, self._flat = _is_flat(slopes[..., width:]), _is_flat(slopes)
         self._stalls = not self._blurred and _stalls(slopes[..., width:], bends)
 
-    def regularity(self, from_a_point: bool, atoms: list[np.ndarray], kinked: bool) -> Regularity:
+    def regularity(
+        self, from_a_point: bool, atoms: list[np.ndarray], kinked: bool, resolved: bool
+    ) -> Regularity:
         """Of a law on a mesh that holds these `atoms` of each position, and has breaks if `kinked`.
+
+        Without a blur, a smooth step can leave detail of any fineness, unless the mesh has `resolved` it.
 
         A step that flattens or folds its noise can still keep a density that it was given. But where it also
         contracts the state, it piles that density ever higher, so no start rules out spikes.
@@ -37,7 +41,7 @@ class Smoothing:
             return Regularity.SPIKES
         if self._jumps or (kinked and not self._blurred):
             return Regularity.JUMPS
-        return Regularity.ALIASED if self._aliased else Regularity.SMOOTH
+        return Regularity.ALIASED if self._aliased or not (self._blurred or resolved) else Regularity.SMOOTH
 
 
 def _slopes(block: Block, probes: Probes, stride: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -72,6 +72,7 @@ class Solved(NamedTuple):
     laws: dict[float, Held]
     operator: MeshOperator
     leak: float = 0.0
+    resolved: bool = True
 
     @property
     def lost(self) -> float:
@@ -105,12 +106,14 @@ class Solver:
         return effort
 
     def at(self, k: float) -> list[Held]:
-        return [each.laws[k] for each in (self.settled if math.isinf(k) else self.followed)]
+        return [each.laws[k] for each in self._solved(k)]
+
+    def _solved(self, k: float) -> list[Solved]:
+        return self.settled if math.isinf(k) else self.followed
 
     def acceptance_rates(self, k: float) -> list[float]:
         """Of the proposal that follows step k."""
-        found = self.settled if math.isinf(k) else self.followed
-        return [float(1 - each.laws[k].masses @ each.operator.rejected) for each in found]
+        return [float(1 - each.laws[k].masses @ each.operator.rejected) for each in self._solved(k)]
 
     @property
     def deepest(self) -> float:
@@ -132,6 +135,7 @@ class Solver:
             math.isfinite(k) and not all(start.sd for start in self.starts),
             [axis.atoms for axis in positions],
             any(len(axis.breaks) for axis in positions),
+            self._solved(k)[0].resolved,
         )
 
     @property
@@ -410,7 +414,8 @@ class Solver:
         # A smooth law converges evenly, so the two finest meshes show its error.
         resolved = all(np.less(misplaced, 10 * np.array(effort.misplaced))) and rough.lost < 1e-6
         smooth = not (self.block.kernel.scheme.adjusted or any(len(axis.breaks) for axis in mesh.axes))
-        return finer if resolved and smooth and len(finer) > 1 else [*finer, rough]
+        kept = finer if resolved and smooth and len(finer) > 1 else [*finer, rough]
+        return [each._replace(resolved=resolved) for each in kept]
 
 
 def _margins(solved: Solved, steps: list[float]) -> list[tuple[np.ndarray, ...]]:
