@@ -39,7 +39,8 @@ figures:
       the weakest taming and a long step the stationary law is far from the target.
   integrators:
     caption: >-
-      On the smooth target Heun has order {heun_order}, and the randomized midpoint {midpoint_order}. A kink lowers both.
+      On the smooth target Heun has order {heun_order}, and the randomized midpoint {midpoint_order}.
+      With a kink their bias is larger, and at small steps their laws are too coarse to give an order.
       Kinetic schemes take a time step of sqrt(2h), so their order 1 in h is order 2 in time. A dagger marks a doubtful order.
   integrators_friction:
     caption: >-
